@@ -1,0 +1,34 @@
+#pragma once
+
+#include <jvmti.h>
+
+#include <atomic>
+
+#include "agent/hotspot/vm.h"
+#include "agent/jvmti/class_census.h"
+#include "agent/mailbox.h"
+
+namespace tenure::agent {
+
+class PauseObserver;
+
+// What lasts from the first load to the end of the process, across sessions. It is never destroyed, as the JVM's
+// threads still call in while exit handlers run.
+struct Host {
+  static Host& get();
+
+  // Once. Throws `hotspot::Unsupported`.
+  void connect(JavaVM* java);
+  // The events that a session needs.
+  void set_events(bool on) const;
+
+  JavaVM* java_vm = nullptr;
+  jvmtiEnv* jvmti = nullptr;
+  std::unique_ptr<hotspot::Vm> vm;
+  Mailbox mailbox;
+  ClassCensus classes;
+  std::atomic<PauseObserver*> pause_observer{nullptr};
+  jvmtiEventVMInit on_vm_init = nullptr;
+};
+
+}  // namespace tenure::agent

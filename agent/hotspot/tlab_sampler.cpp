@@ -1,0 +1,305 @@
+#include "agent/hotspot/tlab_sampler.h"
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+#include "agent/clock.h"
+#include "agent/hotspot/heap_vtable.h"
+#include "model/random.h"
+#include "model/units.h"
+
+namespace tenure::agent::hotspot {
+namespace {
+
+// When an object does not fit, HotSpot either keeps the TLAB and calls `mem_allocate`, or asks
+// `unsafe_max_tlab_alloc` for the room left, retires the TLAB and calls `allocate_new_tlab` for
+// min(room, desired size + object). If that fails it too calls `mem_allocate`. Only the real
+// `allocate_new_tlab` and `mem_allocate` can reach a safepoint.
+using RoomFunction = size_t (*)(void* heap, Address thread);
+using NewTlabFunction = Address (*)(void* heap, size_t words);
+using AllocateFunction = Address (*)(void* heap, size_t words, bool* overhead_limit_exceeded);
+
+// Made once and never freed: a thread that waits for a GC inside a hook returns to it at any later time.
+struct Layout {
+  const Vm& vm;
+  HeapVtable vtable;
+  TlabFields tlab;
+  size_t reserve = 0;  // between a TLAB's `end` and the end of its memory
+  bool zeroed = false;
+};
+const Layout* layout = nullptr;
+
+std::atomic<AllocationSink*> current_sink{nullptr};
+std::atomic<uint64_t> current_run{0};
+alignas(64) std::atomic<uint64_t> counted_bytes{0};
+
+enum class Refill : uint8_t { none, fresh, from_kept_part, failed };
+
+struct ThreadState {
+  uint64_t run = 0;
+  Address thread = nullptr;
+  model::Random random;
+  uint64_t counted_bytes = 0;
+  uint64_t ticket = 0;
+
+  // The TLAB as we left it.
+  Address start = nullptr;
+  Address end = nullptr;
+  Address real_end = nullptr;
+  uint32_t collections = 0;
+  bool ends_at_point = false;
+  double interval = 0;
+
+  // The object that did not fit.
+  bool holds_point = false;
+  size_t bytes_without_point = 0;
+
+  // A refill under way.
+  Refill refill = Refill::none;
+  size_t room = 0;
+  size_t desired = 0;  // HotSpot's own
+  size_t asked = 0;    // what stands in its place
+  bool asked_to_point = false;
+  double next_interval = 0;
+
+  [[nodiscard]] Address tlab(Offset field) const { return pointer_at(thread, field); }
+
+  [[nodiscard]] bool owns_tlab() const {
+    return end != nullptr && tlab(layout->tlab.end) == end && tlab(layout->tlab.start) == start &&
+           collections == layout->vm.heap->total_collections();
+  }
+
+  size_t draw_gap(double mean) {
+    return static_cast<size_t>(random.exponential(mean)) & ~(layout->vm.objects.alignment() - 1);
+  }
+
+  void count_bytes() {
+    const uint64_t now = layout->vm.threads.allocated_bytes(thread);
+    if (now > counted_bytes) {
+      hotspot::counted_bytes.fetch_add(now - std::exchange(counted_bytes, now), std::memory_order_relaxed);
+    }
+  }
+
+  // The sink of this thread's run, if that is still on.
+  [[nodiscard]] AllocationSink* sink() const { return run == current_run ? current_sink.load() : nullptr; }
+};
+thread_local ThreadState thread_state;
+
+// An object has not fit the TLAB.
+void begin_slow_path(ThreadState& state, Address thread, AllocationSink& sink) {
+  if (state.run != current_run || state.thread != thread) {
+    state = {.run = current_run,
+             .thread = thread,
+             .random = {model::mix(now_ns()) ^ reinterpret_cast<uintptr_t>(thread)},
+             .counted_bytes = layout->vm.threads.allocated_bytes(thread)};
+  }
+  if (state.ticket != 0) sink.on_initialized(std::exchange(state.ticket, 0));
+  state.count_bytes();
+  state.next_interval = sink.interval();
+  const bool ours = state.owns_tlab();
+  state.holds_point = ours && state.ends_at_point;
+  state.bytes_without_point = ours ? static_cast<size_t>(state.end - state.tlab(layout->tlab.top)) : 0;
+  if (!ours) {
+    state.interval = state.next_interval;
+    state.end = state.real_end = nullptr;
+  }
+}
+
+// The object's size is at most `most_bytes`, and is `size` unless that is 0.
+void consider(ThreadState& state, Address object, size_t size, size_t most_bytes, bool outside_tlab) {
+  // Distances have no memory, so where the TLAB did not end at a point a new draw is as good as the old one.
+  const size_t point = state.holds_point ? 0 : state.bytes_without_point + state.draw_gap(state.interval);
+  AllocationSink* sink = state.sink();
+  if (point < most_bytes && sink != nullptr) {
+    state.ticket = sink->on_sample({state.thread, object, size, point, state.interval, outside_tlab});
+  }
+  state.interval = state.next_interval;
+}
+
+void keep_back(const ThreadState& state) {
+  if (state.real_end == state.end) return;
+  layout->vm.objects.fill(state.end + layout->reserve, static_cast<size_t>(state.real_end - state.end));
+}
+
+size_t on_room(void* heap, Address thread) {
+  const auto real = layout->vtable.original<RoomFunction>(HeapSlot::unsafe_max_tlab_alloc);
+  AllocationSink* sink = current_sink;
+  if (sink == nullptr) return real(heap, thread);
+  ThreadState& state = thread_state;
+  begin_slow_path(state, thread, *sink);
+
+  const TlabFields& tlab = layout->tlab;
+  state.desired = load<size_t>(thread, tlab.desired_words) * kWordBytes;
+  size_t most = state.desired;
+  if (state.real_end != state.end) {
+    state.refill = Refill::from_kept_part;
+    most = state.room = static_cast<size_t>(state.real_end - state.tlab(tlab.top)) + layout->reserve;
+    store<Address>(thread, tlab.end, nullptr);  // so that HotSpot finds nothing to retire
+  } else {
+    state.refill = Refill::fresh;
+    state.room = real(heap, thread) & ~(kWordBytes - 1);
+  }
+  const size_t to_point = state.draw_gap(state.next_interval) + layout->reserve;
+  state.asked_to_point = to_point < most;
+  state.asked = std::min(to_point, most);
+  store(thread, tlab.desired_words, state.asked / kWordBytes);
+  return state.room;
+}
+
+// Undoes what `on_room` wrote.
+void restore_tlab(ThreadState& state) {
+  store(state.thread, layout->tlab.desired_words, state.desired / kWordBytes);
+  if (state.refill == Refill::from_kept_part) store(state.thread, layout->tlab.end, state.end);
+  state.refill = Refill::failed;
+}
+
+// The next piece begins where the last object ended. HotSpot is left thinking that it had no refill.
+Address take_kept_part(const ThreadState& state) {
+  const TlabFields& tlab = layout->tlab;
+  Address top = state.tlab(tlab.top);
+  store(state.thread, tlab.retired_bytes, load<int64_t>(state.thread, tlab.retired_bytes) + (top - state.start));
+  store(state.thread, tlab.refills, load<uint32_t>(state.thread, tlab.refills) - 1);
+  return top;
+}
+
+Address on_new_tlab(void* heap, size_t words) {
+  const auto real = layout->vtable.original<NewTlabFunction>(HeapSlot::allocate_new_tlab);
+  ThreadState& state = thread_state;
+  if (state.refill != Refill::fresh && state.refill != Refill::from_kept_part) return real(heap, words);
+  const bool fresh = state.refill == Refill::fresh;
+  restore_tlab(state);
+
+  const size_t bytes = words * kWordBytes;
+  const size_t size = bytes < state.room ? bytes - state.asked : 0;  // a clipped request hides it
+  size_t whole = fresh && size != 0 ? std::min(state.room, state.desired + size) : state.room;
+  if (whole != bytes && whole - bytes < Objects::kMinFillerBytes) {
+    if (!fresh) return nullptr;
+    whole = bytes;
+  }
+  Address start = fresh ? real(heap, whole / kWordBytes) : take_kept_part(state);
+  if (start == nullptr) return nullptr;
+
+  state.refill = Refill::none;
+  state.start = start;
+  state.end = start + bytes - layout->reserve;
+  state.real_end = start + whole - layout->reserve;
+  state.collections = layout->vm.heap->total_collections();
+  state.ends_at_point = state.asked_to_point && size != 0;
+  keep_back(state);
+  consider(state, start, size, size != 0 ? size : bytes, false);
+  return start;
+}
+
+// For an object that would have fit the TLAB if it had its real length.
+Address place_in_tlab(const ThreadState& state, size_t size) {
+  const TlabFields& tlab = layout->tlab;
+  Address object = state.tlab(tlab.top);
+  store(state.thread, tlab.top, object + size);
+  // The caller adds it, as for any object outside a TLAB.
+  store(state.thread, tlab.retired_bytes, load<uint64_t>(state.thread, tlab.retired_bytes) - size);
+  return object;
+}
+
+// The object that went around the TLAB has used up its point, or the stretch known to have none.
+void end_tlab_at_new_point(ThreadState& state) {
+  const TlabFields& tlab = layout->tlab;
+  Address old_end = state.tlab(tlab.end);
+  if (!state.owns_tlab()) state.end = state.real_end = old_end;
+  if (old_end == nullptr) return;
+
+  Address top = state.tlab(tlab.top);
+  const auto free = static_cast<size_t>(state.real_end - top);
+  const size_t gap = state.draw_gap(state.interval);
+  state.start = state.tlab(tlab.start);
+  state.end = gap + Objects::kMinFillerBytes <= free ? top + gap : state.real_end;
+  state.collections = layout->vm.heap->total_collections();
+  state.ends_at_point = gap < free;
+  store(state.thread, tlab.end, state.end);
+  if (layout->zeroed) std::fill(top, state.end, 0);
+  keep_back(state);
+}
+
+Address on_allocate(void* heap, size_t words, bool* overhead_limit_exceeded) {
+  const auto real = layout->vtable.original<AllocateFunction>(HeapSlot::mem_allocate);
+  ThreadState& state = thread_state;
+  if (state.refill == Refill::fresh || state.refill == Refill::from_kept_part) restore_tlab(state);
+  const bool begun = std::exchange(state.refill, Refill::none) == Refill::failed && state.run == current_run;
+  AllocationSink* sink = current_sink;
+  Address thread = layout->vm.threads.current();
+  if (sink == nullptr || thread == nullptr) return real(heap, words, overhead_limit_exceeded);
+  if (!begun) begin_slow_path(state, thread, *sink);
+
+  const size_t size = words * kWordBytes;
+  const bool fits = state.owns_tlab() && size <= static_cast<size_t>(state.real_end - state.tlab(layout->tlab.top));
+  Address object = fits ? place_in_tlab(state, size) : real(heap, words, overhead_limit_exceeded);
+
+  sink = state.sink();
+  if (object == nullptr) {
+    using model::ExhaustionKind;
+    if (sink != nullptr) sink->on_exhausted(*overhead_limit_exceeded ? ExhaustionKind::gc_overhead : ExhaustionKind::heap);
+    return nullptr;
+  }
+  if (sink != nullptr && !fits) sink->on_placed(object, size);
+  // Counted now, as the thread may never come back after a large one.
+  state.counted_bytes += size;
+  if (sink != nullptr) counted_bytes.fetch_add(size, std::memory_order_relaxed);
+  consider(state, object, size, size, !fits);
+  end_tlab_at_new_point(state);
+  return object;
+}
+
+const Layout* checked_layout(const Vm& vm, const std::function<void()>& attach, const std::function<void()>& detach) {
+  auto made = std::make_unique<Layout>(vm, HeapVtable(*vm.heap), TlabFields(vm.structs), 0, vm.flags.is_on("ZeroTLAB"));
+  constexpr int kTries = 20;
+  for (int i = 0; i < kTries && made->reserve == 0; ++i) {
+    if (i > 0) detach();
+    made->reserve = confirm_slots(made->vtable, vm.threads, made->tlab, attach).value_or(0);
+  }
+  self_check(made->reserve != 0, "the heap's allocation functions are not where expected");
+  return made.release();
+}
+
+}  // namespace
+
+TlabSampler::TlabSampler(const Vm& vm, const std::function<void()>& attach, const std::function<void()>& detach) : vm_(vm) {
+  if (layout == nullptr) {
+    layout = checked_layout(vm, attach, detach);
+  } else {
+    attach();
+  }
+}
+
+void TlabSampler::prepare() {
+  shortcuts_.emplace(vm_.structs, vm_.flags, vm_.walker.interpreter());
+  counted_bytes = 0;
+}
+
+void TlabSampler::start(AllocationSink& sink) {
+  ++current_run;
+  current_sink = &sink;
+  // `on_room` relies on the other two, so it goes in last and comes out first.
+  layout->vtable.replace(HeapSlot::mem_allocate, &on_allocate);
+  layout->vtable.replace(HeapSlot::allocate_new_tlab, &on_new_tlab);
+  layout->vtable.replace(HeapSlot::unsafe_max_tlab_alloc, &on_room);
+}
+
+void TlabSampler::stop(const std::function<void()>& safepoint) {
+  current_sink = nullptr;
+  layout->vtable.restore(HeapSlot::unsafe_max_tlab_alloc);
+  shortcuts_.reset();
+  safepoint();
+  layout->vtable.restore(HeapSlot::allocate_new_tlab);
+  layout->vtable.restore(HeapSlot::mem_allocate);
+}
+
+uint64_t TlabSampler::allocated_bytes() { return counted_bytes.load(std::memory_order_relaxed); }
+
+void TlabSampler::count_last_bytes(JNIEnv* jni) {
+  ThreadState& state = thread_state;
+  if (state.sink() == nullptr || state.thread != layout->vm.threads.of(jni)) return;
+  state.count_bytes();
+  state.run = 0;  // the native thread may come back as another Java thread
+}
+
+}  // namespace tenure::agent::hotspot

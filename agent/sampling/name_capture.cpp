@@ -1,0 +1,88 @@
+#include "agent/sampling/name_capture.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+namespace tenure::agent {
+namespace {
+
+constexpr size_t kDefinitionBytes = 512;
+constexpr size_t kSourceFrameBytes = 224;
+constexpr size_t kMaxThreadNameBytes = 512;
+
+}  // namespace
+
+void NameCapture::KnownKeys::clear() {
+  for (std::atomic<uint64_t>& key : keys_) key.store(0, std::memory_order_relaxed);
+}
+
+NameCapture::NameCapture(const hotspot::Vm& vm, Journal& journal)
+    : vm_(vm), journal_(journal), collections_seen_(vm.heap->total_collections()) {}
+
+// A collection that posted no events may have unloaded classes too.
+uint64_t NameCapture::salt() const {
+  return model::mix(unloadings_ << 32U | (vm_.heap->total_collections() - collections_seen_));
+}
+
+void NameCapture::end_pause(bool may_have_unloaded) {
+  if (may_have_unloaded) ++unloadings_;
+  collections_seen_ = vm_.heap->total_collections();
+}
+
+void NameCapture::forget(Forget what) {
+  if (what == Forget::nothing) return;
+  stacks_.clear();
+  classes_and_threads_.clear();
+  if (what == Forget::everything) frames_.clear();
+}
+
+std::optional<uint64_t> NameCapture::stack(const char* thread) {
+  std::array<hotspot::MachineFrame, kMaxFrames> buffer;  // NOLINT(*-member-init): the walk fills what it returns
+  const std::span<const hotspot::MachineFrame> frames = vm_.walker.walk(thread, salt(), buffer);
+  uint64_t key = 1;
+  for (const hotspot::MachineFrame& frame : frames) key = model::mix(key + frame.key);
+  return stacks_.contains(key) || define(key, frames) ? std::optional(key) : std::nullopt;
+}
+
+bool NameCapture::define(uint64_t key, std::span<const hotspot::MachineFrame> frames) {
+  StackDefinition definition{.key = key, .cut = frames.size() == kMaxFrames};
+  definition.frame_keys.reserve(frames.size());
+  size_t bytes = kDefinitionBytes + frames.size() * sizeof(uint64_t);
+  for (const hotspot::MachineFrame& frame : frames) {
+    definition.frame_keys.push_back(frame.key);
+    if (frames_.contains(frame.key) || std::ranges::count(definition.new_frames, frame.key, &FrameDefinition::key) > 0) continue;
+    definition.new_frames.push_back({frame.key, vm_.walker.describe(frame)});
+    bytes += definition.new_frames.back().frames.size() * kSourceFrameBytes;
+  }
+  // Only what is already in the journal may count as known, or another thread's sample could overtake it.
+  std::vector<uint64_t> new_keys;
+  for (const FrameDefinition& frame : definition.new_frames) new_keys.push_back(frame.key);
+  if (!journal_.add(std::move(definition), bytes)) return false;
+  for (const uint64_t frame_key : new_keys) frames_.add(frame_key);
+  stacks_.add(key);
+  return true;
+}
+
+std::optional<uint64_t> NameCapture::object_class(const char* klass) {
+  const uint64_t key = std::bit_cast<uint64_t>(klass) ^ salt();
+  if (classes_and_threads_.contains(key)) return key;
+  ClassDefinition definition{key, vm_.objects.describe(klass)};
+  const size_t bytes = kDefinitionBytes + definition.description.fields.size() * kSourceFrameBytes / 2;
+  if (!journal_.add(std::move(definition), bytes)) return std::nullopt;
+  classes_and_threads_.add(key);
+  return key;
+}
+
+std::optional<uint32_t> NameCapture::thread_name(std::string_view utf16) {
+  utf16 = utf16.substr(0, kMaxThreadNameBytes);
+  const auto key = static_cast<uint32_t>(std::hash<std::string_view>()(utf16) | 1U);
+  if (classes_and_threads_.contains(key)) return key;
+  std::u16string name(utf16.size() / sizeof(char16_t), u'\0');
+  utf16.copy(reinterpret_cast<char*>(name.data()), utf16.size());
+  if (!journal_.add(ThreadDefinition{key, std::move(name)}, kDefinitionBytes + utf16.size())) return std::nullopt;
+  classes_and_threads_.add(key);
+  return key;
+}
+
+}  // namespace tenure::agent

@@ -1,0 +1,106 @@
+import java.util.Random;
+import java.util.concurrent.Semaphore;
+
+/**
+ * Six sites with objects from 16 B to 1 MB, each of which counts its own bytes. Threads take turns, so every
+ * run allocates the same.
+ *
+ * <p>Arguments: one, slow (200 threads) or perRequest; periodic or random; the number of requests.
+ */
+public final class KnownBytes {
+  private static final String[] SITES = {"tiny", "small", "kept", "medium", "huge", "first"};
+  private static final long[] BYTES = new long[SITES.length];
+  private static final Object[] KEPT = new Object[12000];
+  private static final Random RANDOM = new Random(1);
+  private static boolean periodic;
+  private static int steps;
+
+  private static void tiny() {
+    for (int i = 0; i < 128; i++) {
+      Fixture.sink = new Object();
+    }
+    BYTES[0] += 128 * 16;
+  }
+
+  private static void small() {
+    for (int i = 0; i < 32; i++) {
+      Fixture.sink = new long[6];
+    }
+    BYTES[1] += 32 * 64;
+  }
+
+  private static void kept() {
+    KEPT[RANDOM.nextInt(KEPT.length)] = new byte[512 - Fixture.ARRAY_HEADER];
+    BYTES[2] += 512;
+  }
+
+  private static void medium() {
+    Fixture.sink = new byte[16384 - Fixture.ARRAY_HEADER];
+    BYTES[3] += 16384;
+  }
+
+  private static void huge() {
+    Fixture.sink = new byte[(1 << 20) - Fixture.ARRAY_HEADER];
+    BYTES[4] += 1 << 20;
+  }
+
+  /** The first object of a thread, or of its turn. */
+  private static void first() {
+    Fixture.sink = new int[252];
+    BYTES[5] += 1024;
+  }
+
+  private static boolean due(int period) {
+    return periodic ? steps % period == 0 : RANDOM.nextInt(period) == 0;
+  }
+
+  private static void request() {
+    first();
+    for (int i = 0; i < 8; i++, steps++) {
+      if (due(2)) tiny();
+      if (due(1)) small();
+      if (due(1)) kept();
+      if (due(8)) medium();
+      if (due(1024)) huge();
+    }
+  }
+
+  private static void takeTurns(int threads, int requests) throws InterruptedException {
+    Semaphore[] turns = new Semaphore[threads];
+    Thread[] workers = new Thread[threads];
+    for (int i = 0; i < threads; i++) {
+      turns[i] = new Semaphore(i == 0 ? 1 : 0);
+    }
+    for (int i = 0; i < threads; i++) {
+      int me = i;
+      workers[i] = new Thread(() -> {
+        for (int turn = 0; turn < requests / threads; turn++) {
+          turns[me].acquireUninterruptibly();
+          request();
+          turns[(me + 1) % threads].release();
+        }
+      });
+      workers[i].start();
+    }
+    for (Thread worker : workers) {
+      worker.join();
+    }
+  }
+
+  public static void main(String[] args) throws InterruptedException {
+    periodic = args[1].equals("periodic");
+    int requests = Integer.parseInt(args[2]);
+    if (args[0].equals("perRequest")) {
+      for (int i = 0; i < requests; i++) {
+        Thread thread = new Thread(KnownBytes::request);
+        thread.start();
+        thread.join();
+      }
+    } else {
+      takeTurns(args[0].equals("slow") ? 200 : 1, requests);
+    }
+    for (int i = 0; i < SITES.length; i++) {
+      Fixture.truth(SITES[i], BYTES[i]);
+    }
+  }
+}

@@ -1,0 +1,139 @@
+#include "model/recording.h"
+
+#include <cmath>
+#include <iterator>
+#include <utility>
+
+#include "model/lifetime_bins.h"
+
+namespace tenure::model {
+namespace {
+
+void require(bool holds, const char* what) {
+  if (!holds) throw DamagedUpdate(what);
+}
+
+template <class Id, class List>
+void require_in(Id id, const List& list) {
+  require(index_of(id) < list.size(), "it refers to a name that was never defined");
+}
+
+void require_sane(const Estimate& estimate) {
+  constexpr double kMostBytes = 1e19;
+  require(estimate.bytes >= 0 && estimate.bytes < kMostBytes && std::isfinite(estimate.variance),
+          "an estimate is out of range");
+}
+
+void require_causes(const BytesByCause& bytes) { require(bytes.size() <= kPromotionCauses, "a cause is unknown"); }
+
+template <class List, class More>
+void append(List& list, More& more) {
+  list.insert(list.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+}
+
+}  // namespace
+
+void Recording::append_names(Names more) {
+  append(names.strings, more.strings);
+  for (const Method& method : more.methods) {
+    for (const StringId id : {method.class_name, method.name, method.file}) require_in(id, names.strings);
+  }
+  append(names.methods, more.methods);
+  for (const Frame& frame : more.frames) require_in(frame.method, names.methods);
+  append(names.frames, more.frames);
+  for (const Stack& stack : more.stacks) {
+    require_in(stack.frame, names.frames);
+    if (!names.stacks.empty()) require_in(stack.caller, names.stacks);
+    names.stacks.push_back(stack);
+  }
+  for (const Class& layout : more.classes) {
+    require_in(layout.name, names.strings);
+    for (const Field& field : layout.fields) {
+      for (const StringId id : {field.name, field.type}) require_in(id, names.strings);
+    }
+  }
+  append(names.classes, more.classes);
+  for (const Site& site : more.sites) {
+    for (const FrameId id : {site.frame, site.application_frame}) require_in(id, names.frames);
+    require_in(site.object_class, names.classes);
+  }
+  append(names.sites, more.sites);
+}
+
+void Recording::check_rows(const Update& update) const {
+  const auto require_origin = [this](const Origin& origin) {
+    require_in(origin.site, names.sites);
+    require_in(origin.stack, names.stacks);
+    require_in(origin.thread, names.strings);
+  };
+  for (const AllocationRow& row : update.allocations) {
+    require_origin(row.origin);
+    require_sane(row.allocated);
+  }
+  for (const PromotionRow& row : update.promotions) {
+    require_origin(row.origin);
+    require_sane(row.promoted);
+    require_causes(row.by_cause);
+  }
+  for (const auto* cells : {&update.deaths, &update.still_alive}) {
+    for (const auto& [key, samples, bytes] : *cells) {
+      require_in(key.site, names.sites);
+      const bool ordered = key.dead_bin == 0 || key.alive_bin < key.dead_bin;
+      require(ordered && key.alive_bin < kLifetimeBins && key.dead_bin < kLifetimeBins, "a lifetime is out of range");
+    }
+  }
+  for (const Collection& collection : update.collections) {
+    require_in(collection.measured.requester, names.stacks);
+    require_causes(collection.estimated.promoted_by_cause);
+    require_sane(collection.estimated.promoted);
+    for (const Holder& holder : collection.estimated.holders) {
+      require_in(holder.site, names.sites);
+      require_sane(holder.live);
+    }
+  }
+  if (update.totals) {
+    require_causes(update.totals->promoted_by_cause);
+    require_sane(update.totals->sampled);
+    require_sane(update.totals->estimated_promoted);
+  }
+}
+
+void Recording::end_summary(const Totals& totals) {
+  Update rows = std::exchange(pending_, {});
+  for (const AllocationRow& row : rows.allocations) summary.allocations[row.origin] = row;
+  for (PromotionRow& row : rows.promotions) summary.promotions[row.origin] = std::move(row);
+  for (const LifetimeCell& cell : rows.deaths) summary.deaths[cell.key] = cell;
+  summary.still_alive = std::move(rows.still_alive);
+  summary.totals = totals;
+  ++summaries;
+  if (!collections.empty()) summarised_collections = collections.back().index + 1;
+}
+
+void Recording::apply(Update update) {
+  append_names(std::move(update.names));
+  check_rows(update);
+  if (update.jvm) jvm = std::move(*update.jvm);
+  missed_collections += update.missed_collections;
+  append(collections, update.collections);
+  append(exhaustions, update.exhaustions);
+  if (update.memory) {
+    if (!first_memory) first_memory = update.memory;
+    memory = std::move(update.memory);
+  }
+  append(pending_.allocations, update.allocations);
+  append(pending_.promotions, update.promotions);
+  append(pending_.deaths, update.deaths);
+  append(pending_.still_alive, update.still_alive);
+  if (update.ends_summary && update.totals) end_summary(*update.totals);
+  if (update.end) end = std::move(update.end);
+}
+
+std::vector<FrameId> Recording::frames(StackId stack) const {
+  std::vector<FrameId> result;
+  for (; stack != StackId{}; stack = names.stacks[index_of(stack)].caller) {
+    result.push_back(names.stacks[index_of(stack)].frame);
+  }
+  return result;
+}
+
+}  // namespace tenure::model

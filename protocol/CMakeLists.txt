@@ -1,0 +1,16 @@
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${generated})
+find_program(PROTOC protoc REQUIRED)
+add_custom_command(
+  OUTPUT ${generated}/stream.upb_minitable.c ${generated}/stream.upb_minitable.h
+  COMMAND ${PROTOC} -I ${CMAKE_CURRENT_SOURCE_DIR} --upb_minitable_out=${generated} stream.proto
+  DEPENDS stream.proto VERBATIM)
+
+# By file name: Protobuf's CMake targets would bring shared libraries into the agent.
+find_library(UPB libupb.a REQUIRED)
+find_library(UTF8_RANGE libutf8_range.a REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(tenure_protocol STATIC ${sources} ${generated}/stream.upb_minitable.c)
+target_include_directories(tenure_protocol SYSTEM PRIVATE ${generated})
+target_link_libraries(tenure_protocol PUBLIC tenure_model PRIVATE ${UPB} ${UTF8_RANGE})

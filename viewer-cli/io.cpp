@@ -1,0 +1,64 @@
+#include "viewer-cli/io.h"
+
+#include <fcntl.h>
+
+#include <array>
+#include <csignal>
+#include <fstream>
+#include <sstream>
+
+#include "protocol/descriptor.h"
+#include "protocol/framing.h"
+#include "viewer-cli/errors.h"
+#include "viewer-cli/report/format.h"
+
+namespace tenure::viewer {
+namespace {
+
+volatile std::sig_atomic_t interrupt_seen = 0;
+
+}  // namespace
+
+std::string read_file(const std::filesystem::path& path) {
+  std::ostringstream text;
+  text << std::ifstream(path, std::ios::binary).rdbuf();
+  return std::move(text).str();
+}
+
+void write_output(const std::string& path, std::string_view bytes) {
+  if (path.empty() || path == "-") {
+    if (!protocol::write_all(STDOUT_FILENO, bytes)) protocol::throw_errno("cannot write the output");
+    return;
+  }
+  std::array<char, protocol::kMagic.size()> start{};
+  if (std::filesystem::is_regular_file(path)) std::ifstream(path).read(start.data(), start.size());
+  if (std::string_view(start.data(), start.size()) == protocol::kMagic) {
+    fail("will not overwrite the recording {}; give another name after -o", path);
+  }
+  const protocol::Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR));
+  if (!file || !protocol::write_all(file.get(), bytes)) protocol::throw_errno("cannot write " + path);
+}
+
+void tell(std::string_view message) { protocol::write_all(STDERR_FILENO, "tenure: " + printable(message) + "\n"); }
+
+void catch_interrupts() {
+  struct sigaction action{};
+  action.sa_handler = [](int) { interrupt_seen = 1; };
+  action.sa_flags = static_cast<int>(SA_RESETHAND);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction before{};
+    ::sigaction(signal, nullptr, &before);
+    // nohup means it.
+    if (signal != SIGHUP || before.sa_handler != SIG_IGN) ::sigaction(signal, &action, nullptr);
+  }
+}
+
+bool interrupted() { return interrupt_seen != 0; }
+
+std::filesystem::path agent_library() {
+  const std::filesystem::path library = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/libtenure.so";
+  if (!std::filesystem::exists(library)) fail("the agent is missing: {} should be there; keep bin and lib together", library.string());
+  return library;
+}
+
+}  // namespace tenure::viewer

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace tenure::viewer {
+
+// Empty if it cannot be read.
+std::string read_file(const std::filesystem::path& path);
+
+// To stdout if `path` is empty or "-". A new file has mode 0600, as it names the user's code.
+void write_output(const std::string& path, std::string_view bytes);
+
+// One line on stderr.
+void tell(std::string_view message);
+
+// From now on SIGINT, SIGTERM and SIGHUP only set a flag; a second one ends the process.
+void catch_interrupts();
+bool interrupted();
+
+// libtenure.so, beside this program's folder.
+std::filesystem::path agent_library();
+
+}  // namespace tenure::viewer
