@@ -60,7 +60,7 @@ bool ShadowRun::on_birth(const Birth& birth) {
 std::optional<Predicted> ShadowRun::choose_threshold(const Measured& measured) const {
   // G1 sizes its survivors, and so picks the threshold, at the start of the pause that uses it.
   const uint64_t capacity = rules().collector == Collector::g1 ? measured.survivor_limit_bytes : survivor_capacity_;
-  const std::optional<uint32_t> own = rules().next_threshold(ages_, capacity);
+  const std::optional<uint32_t> own = rules().next_threshold(fitted_ages_, capacity);
   if (!own) {
     if (!measured.threshold) return std::nullopt;
     return Predicted{.threshold = *measured.threshold, .threshold_source = ThresholdSource::jvm_time_driven};
@@ -102,6 +102,11 @@ uint64_t ShadowRun::room_for_samples(uint32_t threshold, uint64_t survivor_limit
 void ShadowRun::remember(const ShadowHeap::YoungOutcome& outcome, const Measured& measured) {
   ages_ = outcome.age_bytes;
   age_variance_ = outcome.age_variance;
+  // Only Serial's survivor space holds nothing but objects. With copy buffers its size is an upper bound.
+  const double fit = ratio(static_cast<double>(measured.after.survivor_bytes()), static_cast<double>(sum_of(ages_)));
+  const double scale = rules().collector == Collector::serial || measured.survivors_full ? fit : std::min(fit, 1.0);
+  fitted_ages_ = ages_;
+  for (uint64_t& bytes : fitted_ages_) bytes = static_cast<uint64_t>(static_cast<double>(bytes) * scale);
   ages_known_ = measured.pause_us.has_value();
   survivor_capacity_ = measured.survivor_limit_bytes;
   if (++young_collections_ > kMaxAge) unseen_bytes_ = 0;
@@ -121,8 +126,8 @@ std::optional<Predicted> ShadowRun::predict(const Measured& measured) {
   predicted->age_bytes = outcome.age_bytes;
   predicted->promoted_bytes = outcome.promoted_bytes;
   predicted->overflow = outcome.overflow;
-  predicted->next_threshold = rules().next_threshold(outcome.age_bytes, measured.survivor_limit_bytes);
   remember(outcome, measured);
+  predicted->next_threshold = rules().next_threshold(fitted_ages_, measured.survivor_limit_bytes);
   return predicted;
 }
 

@@ -48,7 +48,11 @@ uintptr_t watcher(uintptr_t heap, uintptr_t first, uintptr_t second, uintptr_t t
   if (kSlot == HeapSlot::allocate_new_tlab && declines_refill(first)) return 0;
   const uintptr_t result = original(heap, first, second, third, fourth, fifth);
   if (kSlot == HeapSlot::unsafe_max_tlab_alloc) {
-    watch.available_bytes = std::bit_cast<Address>(first) == watch.threads->current() ? result : 0;
+    Address thread = watch.threads->current();
+    watch.available_bytes = std::bit_cast<Address>(first) == thread ? result : 0;
+    // A request that is clipped to the room would hide the object's size. Our own thread needs little anyway.
+    constexpr uintptr_t kOwnTlabWords = 2048;
+    if (watch.available_bytes != 0) store(thread, watch.tlab->desired_words, kOwnTlabWords);
   } else if (kSlot == HeapSlot::mem_allocate) {
     watch.saw_outside_allocation |= result != 0 && first == watch.declined_object_words;
   } else if (watch.available_bytes >= first * kWordBytes) {
