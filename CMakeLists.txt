@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.28)
 project(tenure VERSION 0.1.0 LANGUAGES C CXX)
 
 set(TENURE_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
+set(TENURE_JDK8 "" CACHE PATH "The JDK 8 that tests run on")
+set(TENURE_JDKS "" CACHE PATH "A folder of other JDKs, each named for its release")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -43,3 +45,4 @@ add_subdirectory(protocol)
 add_subdirectory(agent)
 add_subdirectory(viewer-cli)
 add_subdirectory(java-fixtures)
+add_subdirectory(tests)

@@ -16,3 +16,7 @@ dependencies:
   - nlohmann_json=3.12.0
   - zlib=1.3.2
   - clang-tools=22.1.8
+  - ftxui=6.1.9
+  - python=3.13
+  - ruff=0.14
+  - mypy=1.19

@@ -33,7 +33,7 @@ Capture::Capture(Host& host, JNIEnv* jni, hotspot::TlabSampler& sampler, const O
       observer_(*host.vm, recorder_, started_ns_),
       reader_(profile, started_ns_) {
   recorder_.set_interval(fixed_interval_ ? static_cast<double>(*fixed_interval_)
-                                         : RateControl::shortest_interval(profile.jvm().eden_capacity_at_start));
+                                         : RateControl::first_interval(profile.jvm().eden_capacity_at_start));
   sampler_.prepare();
   host_.pause_observer = &observer_;
   host_.set_events(true);

@@ -14,7 +14,7 @@ set(libraries jetty9-server jetty9-servlet jetty9-util jetty9-util-ajax jetty9-h
               xalan2 serializer clojure spec.alpha core.specs.alpha derby ecj)
 list(TRANSFORM libraries REPLACE ".+" "/usr/share/java/\\0.jar")
 list(JOIN libraries ":" library_path)
-set(TENURE_REAL_PROGRAMS ${library_path} PARENT_SCOPE)
+file(WRITE ${PROJECT_BINARY_DIR}/real-programs.classpath ${library_path})
 
 add_custom_command(
   OUTPUT ${archive}

@@ -8,7 +8,8 @@ import java.util.function.IntFunction;
  * Class PluginN allocates 2 MB in method makeN at line N, and is then dropped, kept or redefined. Metadata
  * addresses are reused, so a stale name shows as a class whose bytes or line are not its own.
  *
- * <p>Arguments: unload, leak or redefine (which needs -javaagent); the number of classes.
+ * <p>Arguments: unload, leak, redefine (which needs -javaagent) or hoard (a leak and nothing else); the
+ * number of classes.
  */
 public final class ClassChurn {
   private static Instrumentation instrumentation;
@@ -26,7 +27,8 @@ public final class ClassChurn {
       } else {
         plugin = Loaders.load("Plugin" + n, "make" + n, n);
       }
-      if (args[0].equals("leak")) kept.add(plugin);
+      if (args[0].equals("leak") || args[0].equals("hoard")) kept.add(plugin);
+      if (args[0].equals("hoard")) continue;
       for (int i = 0; i < 32; i++) {
         Fixture.sink = plugin.apply(65536 - Fixture.ARRAY_HEADER);
       }

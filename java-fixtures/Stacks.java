@@ -8,7 +8,7 @@ import java.util.Random;
  *
  * <ul>
  *   <li>depth N MB: under N frames. Prints how long that took, after a warm-up.
- *   <li>varied BITS MB: under 2^BITS different stacks.
+ *   <li>varied BITS MB [stay]: under 2^BITS different stacks; then idles if asked to.
  *   <li>indirect: through reflection, a method handle and a lambda; prints the stack as the JVM sees it.
  *   <li>overflow: at the very edge of the stack.
  * </ul>
@@ -98,5 +98,9 @@ public final class Stacks {
         for (int i = 0; i < 200; i++) overflow();
     }
     Fixture.truth("leaf", bytes);
+    if (args.length > 3) {
+      Fixture.ready();
+      Fixture.sleep(Long.MAX_VALUE);
+    }
   }
 }

@@ -16,6 +16,11 @@ inline uint16_t lifetime_bin(uint64_t value, uint16_t step = 1) {
   return static_cast<uint16_t>(1 + step * std::lrint(steps));
 }
 
+// Rounded up, so that "larger than a power of two" can be told exactly.
+inline uint16_t size_bin(uint64_t bytes) {
+  return static_cast<uint16_t>(1 + std::ceil(std::log2(static_cast<double>(bytes)) * kBinsPerDoubling));
+}
+
 inline double lifetime_of_bin(uint16_t bin) {
   return bin == 0 ? 0 : std::exp2(static_cast<double>(bin - 1) / kBinsPerDoubling);
 }

@@ -67,6 +67,10 @@ SiteLedger::Counted SiteLedger::count_allocation(const Birth& birth) {
   ++sums.samples;
   sums.allocated.add(birth.weight, birth.size);
   sums.stamp = stamp_;
+  constexpr uint64_t kLarge = 4 * kKiB;
+  if (birth.size >= kLarge) {
+    if (const auto cell = deaths_.intern(LifetimeKey{origin.site, LifetimeUnit::object_size, 0, size_bin(birth.size)})) add_to_cell(*cell, birth.weight);
+  }
   return {origin, origin != birth.origin};
 }
 
@@ -86,12 +90,15 @@ void SiteLedger::count_death(const Lifetime& lifetime, double weight) {
     // Coarser cells keep a site's curve whole when fine ones no longer fit.
     auto cell = deaths_.intern(key_of(lifetime, scale, scale.step), 0.75);
     if (!cell) cell = deaths_.intern(key_of(lifetime, scale, kBinsPerDoubling));
-    if (!cell) continue;
-    Deaths& sums = deaths_[*cell].value;
-    sums.bytes += static_cast<uint64_t>(weight);
-    if (sums.samples < UINT32_MAX) ++sums.samples;
-    sums.stamp = stamp_;
+    if (cell) add_to_cell(*cell, weight);
   }
+}
+
+void SiteLedger::add_to_cell(uint32_t cell, double weight) {
+  Deaths& sums = deaths_[cell].value;
+  sums.bytes += static_cast<uint64_t>(weight);
+  if (sums.samples < UINT32_MAX) ++sums.samples;
+  sums.stamp = stamp_;
 }
 
 std::vector<LifetimeCell> SiteLedger::cells_of(std::span<const std::pair<Lifetime, double>> weighted) {

@@ -61,6 +61,8 @@ class SiteLedger {
     uint32_t stamp = 0;
   };
 
+  void add_to_cell(uint32_t cell, double weight);
+
   FlatTable<Origin, Allocation> allocations_;
   FlatTable<Origin, Promotion> promotions_;
   FlatTable<LifetimeKey, Deaths> deaths_;

@@ -25,6 +25,16 @@ std::string read_file(const std::filesystem::path& path) {
   return std::move(text).str();
 }
 
+std::string read_small_file(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string text(kMiB + 1, '\0');
+  text.resize(static_cast<size_t>(file.read(text.data(), std::ssize(text)).gcount()));
+  if (!file.eof() && text.empty()) protocol::throw_errno("cannot read " + path);
+  if (text.size() > kMiB) fail("cannot read {}: it is over the limit of 1 MB", path);
+  if (text.find('\0') != std::string::npos) fail("cannot read {}: it is not UTF-8 text; if it is UTF-16, save it as UTF-8", path);
+  return text;
+}
+
 void write_output(const std::string& path, std::string_view bytes) {
   if (path.empty() || path == "-") {
     if (!protocol::write_all(STDOUT_FILENO, bytes)) protocol::throw_errno("cannot write the output");

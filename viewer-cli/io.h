@@ -9,6 +9,9 @@ namespace tenure::viewer {
 // Empty if it cannot be read.
 std::string read_file(const std::filesystem::path& path);
 
+// For a file that a user wrote. Throws if it cannot be read, is over 1 MB or is not UTF-8 text.
+std::string read_small_file(const std::string& path);
+
 // To stdout if `path` is empty or "-". A new file has mode 0600, as it names the user's code.
 void write_output(const std::string& path, std::string_view bytes);
 

@@ -3,6 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <deque>
+#include <filesystem>
+#include <sstream>
+
+#include "viewer-cli/errors.h"
+#include "viewer-cli/io.h"
 
 namespace tenure::viewer {
 namespace {
@@ -12,7 +17,51 @@ constexpr auto kTakeValue = std::to_array<std::string_view>({"-cp", "-classpath"
                                                              "--limit-modules", "--enable-native-access", "--source"});
 constexpr size_t kMostFiles = 32;
 
+// "8:-Xfoo" is for JDK 8, "9-:-Xfoo" for 9 and later, and "8-13:-Xfoo" for that range. Empty if it is not for us.
+std::optional<std::string> for_release(const std::string& word, uint32_t release) {
+  const size_t colon = word.find_first_not_of("0123456789-");
+  if (word.starts_with('-') || colon == 0 || colon == std::string::npos || word[colon] != ':') return word;
+  std::istringstream range(word.substr(0, colon));
+  uint32_t first = 0;
+  range >> first;
+  uint32_t last = first;
+  if (range.get() == '-' && !(range >> last)) last = UINT32_MAX;
+  return release >= first && release <= last ? std::optional(word.substr(colon + 1)) : std::nullopt;
+}
+
+void add_pasted(std::vector<std::string> words, uint32_t release, bool from_file, std::vector<std::string>& options) {
+  const auto java = std::ranges::find_if(words, [](const std::string& word) { return !word.starts_with('-') && (word == "java" || word.ends_with("/java")); });
+  const std::vector<std::string> command(java == words.end() ? java : java + 1, words.end());
+  const bool has_command = java != words.end();
+  words.erase(java, words.end());
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::optional<std::string> word = for_release(words[i], release);
+    if (!word) continue;
+    const std::string path = word->substr(word->starts_with('@') ? 1 : 0);
+    if (const size_t equals = word->find("=-"); !word->starts_with('-') && equals != std::string::npos) {
+      add_pasted(split_options(word->substr(equals + 1)), release, true, options);  // JAVA_OPTS="-Xmx1g ..."
+    } else if (*word == "-jar" || std::ranges::find(kTakeValue, *word) != kTakeValue.end()) {
+      i = *word == "-jar" ? words.size() : i + 1;
+    } else if (word->starts_with('-')) {
+      options.push_back(*word);
+    } else if (!from_file && !has_command && (word->starts_with('@') || std::filesystem::exists(path))) {
+      add_pasted(split_options(read_small_file(path)), release, true, options);
+    } else if (!has_command && *word != "export") {
+      misuse("'{}' is neither a JVM option nor a file of them; a whole command line must begin with java", *word);
+    }
+  }
+  const JavaCommand parsed = parse_java_command(command, read_small_file);
+  options.insert(options.end(), parsed.options.begin(), parsed.options.end());
+}
+
 }  // namespace
+
+std::vector<std::string> pasted_options(const std::vector<std::string>& words, uint32_t release) {
+  std::vector<std::string> options;
+  // One quoted word may hold them all.
+  add_pasted(words.size() == 1 && !std::filesystem::exists(words[0].substr(0, 255)) ? split_options(words[0]) : words, release, false, options);
+  return options;
+}
 
 std::vector<std::string> split_options(std::string_view text) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
@@ -55,7 +104,7 @@ JavaCommand parse_java_command(const std::vector<std::string>& arguments, const 
       command.options.insert(command.options.begin(), flags.begin(), flags.end());
     } else if (std::ranges::find(kTakeValue, word) != kTakeValue.end() && !rest.empty()) {
       rest.pop_front();
-    } else if (word.starts_with('-')) {
+    } else if (word.starts_with('-') || word.starts_with('$')) {  // a pasted line may have shell variables
       command.options.push_back(word);
     } else {
       command.main = word;

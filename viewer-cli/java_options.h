@@ -1,6 +1,7 @@
 // JVM options as people write them: in a variable, an @argfile, a jvm.options file or a pasted command line.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -19,5 +20,9 @@ struct JavaCommand {
 // `arguments` are those after "java". Files that they name are read through `read`.
 using FileReader = std::function<std::string(const std::string& path)>;
 JavaCommand parse_java_command(const std::vector<std::string>& arguments, const FileReader& read);
+
+// The options in what a user gave: flags, a whole java command line, or the name of a jvm.options file, whose lines
+// may be for some releases only. Throws `UsageError` on a word that is none of these.
+std::vector<std::string> pasted_options(const std::vector<std::string>& words, uint32_t release);
 
 }  // namespace tenure::viewer

@@ -1,5 +1,6 @@
 // The command line, and the one place that turns errors into exit codes.
 #include <CLI/CLI.hpp>
+#include <span>
 
 #include "viewer-cli/commands/commands.h"
 #include "viewer-cli/errors.h"
@@ -10,6 +11,7 @@ namespace {
 
 constexpr int kFailed = 1;
 constexpr int kBadUsage = 2;
+constexpr const char* kSource = "A JVM's pid, a recording, or - for stdin";
 
 class CommandLine {
  public:
@@ -20,11 +22,16 @@ class CommandLine {
     app_.get_formatter()->enable_description_formatting(false);
     add_recording_commands();
     add_viewing_commands();
+    add_forecast_commands();
   }
 
   int run(int count, char** words) {
+    // What follows "--" is not ours to read, whatever it looks like.
+    const std::span all(words, static_cast<size_t>(count));
+    const auto ours = std::ranges::find(all, std::string_view("--"));
     try {
-      app_.parse(count, words);
+      app_.parse(static_cast<int>(ours - all.begin()), words);
+      if (ours != all.end()) arguments_.words.insert(arguments_.words.end(), ours + 1, all.end());
     } catch (const CLI::Success& help) {
       return app_.exit(help);
     } catch (const CLI::ParseError& error) {
@@ -79,7 +86,7 @@ class CommandLine {
     CLI::App& run = add("run", run_command, "-o app.tenure -- java -jar app.jar", "Start a Java program with the agent");
     run.add_option("-o,--output", arguments_.output, "Record to this file; %p is the pid")->type_name("FILE");
     add_interval(run);
-    run.add_option("COMMAND", arguments_.words, "The java command, or a script that starts one")->required()->type_name("")->allow_extra_args(false)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+    add_words(run, "COMMAND", "The java command, or a script that starts one");
     run.positionals_at_end();
 
     add_output(add("ps", ps_command, "", "List JVMs, and say why one cannot be attached to"), {"text", "json"});
@@ -91,11 +98,10 @@ class CommandLine {
   }
 
   void add_viewing_commands() {
-    const std::string source = "A JVM's pid, a recording, or - for stdin";
-    add_source(add("top", top_command, "4242", "Watch collections as they happen, or replay them"), "SOURCE", source, "until Ctrl-C");
+    add_source(add("top", top_command, "4242", "Watch collections as they happen, or replay them"), "SOURCE", kSource, "until Ctrl-C");
 
     CLI::App& report = add("report", report_command, "4242", "Say whether promotion is premature, why, and from which line");
-    add_source(report, "SOURCE", source, "30s");
+    add_source(report, "SOURCE", kSource, "30s");
     add_output(report, {"text", "json"});
     add_settle(report);
     add_window(report);
@@ -105,6 +111,38 @@ class CommandLine {
     report.add_option("--max-promotion", arguments_.max_promotion, "Exit with 1 if more than this share of allocation is promoted")->type_name("N%");
     report.add_option("--fail-on", arguments_.fail_on, "Exit with 1 on any of these verdicts")
         ->delimiter(',')->allow_extra_args(false)->check(CLI::IsMember({"premature_promotion", "growing", "undetermined"}));
+  }
+
+  void add_forecast_commands() {
+    CLI::App& predict = add("predict", predict_command, "app.tenure -- -Xmn512m -XX:SurvivorRatio=4", "Predict what other GC flags would do");
+    add_source(predict, "SOURCE", kSource, "30s");
+    add_flags(predict);
+    add_settle(predict);
+    add_window(predict);
+
+    CLI::App& advise = add("advise", advise_command, "app.tenure", "Recommend GC flags, or say that none will help");
+    add_source(advise, "SOURCE", kSource, "30s");
+    add_output(advise, {"text", "json"});
+    advise.add_option("--heap", arguments_.heap, "The heap that may be used; by default the recorded -Xmx")->type_name("SIZE");
+    add_settle(advise);
+    add_window(advise);
+
+    CLI::App& compare = add("compare", compare_command, "before.tenure after.tenure", "Show two recordings side by side, with what the model predicted");
+    compare.add_option("BEFORE AFTER", arguments_.words, "Two recordings")->required()->expected(2)->type_name("");
+    add_output(compare, {"text", "json"});
+
+    CLI::App& simulate = add("simulate", simulate_command, "docs/scenarios/swap.json", "Play a scenario on the model, with no JVM");
+    simulate.add_option("SCENARIO", arguments_.source.source, "A JSON file of steps")->required()->type_name("");
+    add_flags(simulate);
+  }
+
+  void add_flags(CLI::App& sub) {
+    add_words(sub, "FLAGS", "After --: JVM flags, a whole java command line, or a file of flags");
+    add_output(sub, {"text", "json"});
+  }
+
+  void add_words(CLI::App& sub, const std::string& name, const std::string& meaning) {
+    sub.add_option(name, arguments_.words, meaning)->type_name("");
   }
 
   CLI::App app_{"", "tenure"};

@@ -60,6 +60,8 @@ model::JvmInfo Vm::describe(jvmtiEnv* jvmti) const {
       .young_bytes_at_start = shape.eden.used + shape.survivor_bytes(),
       .tenured_bytes_at_start = shape.tenured.used,
       .eden_capacity_at_start = shape.eden.capacity,
+      .options = flags.given(structs),
+      .known_flags = flags.all_names(),
   };
 }
 

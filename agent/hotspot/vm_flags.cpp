@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <span>
 #include <string>
 
 namespace tenure::agent::hotspot {
@@ -53,6 +54,7 @@ VmFlags::VmFlags(const VmStructs& structs) {
   Address entry = pointer_at(structs.address({"Flag::flags", "JVMFlag::flags"}));
   for (size_t i = 0; i < count; ++i, entry += stride) {
     if (pointer_at(entry, name) == nullptr || pointer_at(entry, value) == nullptr) continue;
+    all_names_.append(pointer_at(entry, name)).append(" ");
     // The type comes first while it is a name, and last once it is a number.
     const Type kind = type_of(entry, type, type < name);
     if (kind != Type::text) entries_.push_back({pointer_at(entry, name), kind, pointer_at(entry, value), entry + origin});
@@ -80,6 +82,22 @@ uint64_t VmFlags::number(std::string_view name) const {
 
 void VmFlags::set(std::string_view name, bool on) const {
   if (const Entry* entry = find(name)) store(entry->value, 0, on);
+}
+
+std::vector<std::string> VmFlags::given(const VmStructs& structs) const {
+  std::vector<std::string> options;
+  const auto add = [&](std::string_view list, std::string_view count, const std::string& prefix) {
+    const auto size = load<uint32_t>(structs.address(count));
+    for (const char* word : std::span(load<const char**>(structs.address(list)), size)) {
+      const std::string option = prefix + word;
+      const size_t name = std::min(option.find_first_not_of("+-", 4), option.size());
+      const bool numeric = option.starts_with("-XX:") && find(option.substr(name, option.find('=') - name)) != nullptr;
+      if (numeric || option.starts_with("-Xms") || option.starts_with("-Xmx") || option.starts_with("-Xmn")) options.push_back(option);
+    }
+  };
+  add("Arguments::_jvm_flags_array", "Arguments::_num_jvm_flags", "-XX:");
+  add("Arguments::_jvm_args_array", "Arguments::_num_jvm_args", "");
+  return options;
 }
 
 std::vector<model::Flag> VmFlags::effective() const {

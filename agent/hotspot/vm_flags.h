@@ -20,6 +20,9 @@ class VmFlags {
 
   // Those that bear on GC, and any other that is not at its default.
   [[nodiscard]] std::vector<model::Flag> effective() const;
+  // As they were given. HotSpot forgets a flag's origin when it rounds the value.
+  [[nodiscard]] std::vector<std::string> given(const VmStructs& structs) const;
+  [[nodiscard]] const std::string& all_names() const { return all_names_; }
 
  private:
   enum class Type : uint8_t { text, boolean, int32, uint32, int64, uint64, real };
@@ -35,6 +38,7 @@ class VmFlags {
   [[nodiscard]] const Entry* find(std::string_view name) const;
 
   std::vector<Entry> entries_;
+  std::string all_names_ = " ";
 };
 
 }  // namespace tenure::agent::hotspot

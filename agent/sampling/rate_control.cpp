@@ -16,11 +16,14 @@ constexpr double kMemoryNs = 1e9;
 // What a sample costs where we cannot time it: HotSpot's slow path and its walk over the handle.
 constexpr double kUntimedNsPerSample = 250;
 
-}  // namespace
-
-double RateControl::shortest_interval(uint64_t eden_bytes) {
+// A pause's cost grows with the samples in Eden.
+double shortest_interval(uint64_t eden_bytes) {
   return std::clamp(static_cast<double>(eden_bytes) / kSamplesPerEden, kShortestInterval, kLongestInterval);
 }
+
+}  // namespace
+
+double RateControl::first_interval(uint64_t eden_bytes) { return std::max<double>(shortest_interval(eden_bytes), 64 * kKiB); }
 
 double RateControl::next_interval(const Reading& reading, uint64_t eden_bytes) {
   const double kept = std::exp(-static_cast<double>(reading.at_ns - last_.at_ns) / kMemoryNs);

@@ -16,8 +16,8 @@ class RateControl {
     uint64_t samples = 0;
   };
 
-  // The densest that is allowed: a pause's cost grows with the samples in Eden.
-  static double shortest_interval(uint64_t eden_bytes);
+  // Near the usual range: a dense start would fill a short recording with samples that say little about the rest.
+  static double first_interval(uint64_t eden_bytes);
 
   double next_interval(const Reading& reading, uint64_t eden_bytes);
 

@@ -40,22 +40,23 @@ FullGcTrigger allocation_trigger(const Recording& recording, size_t position) {
   return promotion_failed ? FullGcTrigger::promotion_failure : FullGcTrigger::old_full;
 }
 
-// The occupancy of old at which the collector acts.
-double acting_level(const JvmInfo& jvm, const HeapShape& heap, double bytes_per_collection) {
-  const auto capacity = static_cast<double>(heap.tenured.capacity);
-  if (jvm.collector == Collector::g1) {
-    const auto committed = static_cast<double>(heap.tenured.capacity + heap.eden.capacity + heap.survivor1.capacity);
-    return committed * static_cast<double>(jvm.number("InitiatingHeapOccupancyPercent", 45)) / 100;
-  }
-  if (jvm.collector == Collector::cms) {
-    constexpr uint64_t kDefaultPercent = 92;  // the flag is -1 until set
-    return capacity * static_cast<double>(jvm.number("CMSInitiatingOccupancyFraction", kDefaultPercent)) / 100;
-  }
-  // Parallel collects old right after the scavenge that leaves too little room for the next.
-  return jvm.collector == Collector::parallel ? capacity - bytes_per_collection : capacity;
+double acting_level(const JvmInfo& jvm, const HeapShape& heap) {
+  const auto [flag, fallback] = occupancy_flag(jvm.collector);
+  // CMS's flag is -1 until it is set, which does not parse.
+  return acting_level(jvm.collector, static_cast<double>(heap.tenured.capacity), static_cast<double>(heap.eden.capacity + heap.survivor1.capacity), jvm.number(flag, fallback));
 }
 
 }  // namespace
+
+std::pair<std::string_view, uint64_t> occupancy_flag(Collector collector) {
+  if (collector == Collector::g1) return {"InitiatingHeapOccupancyPercent", 45};
+  if (collector == Collector::cms) return {"CMSInitiatingOccupancyFraction", 92};
+  return {"", 100};
+}
+
+double acting_level(Collector collector, double old_capacity, double young_capacity, uint64_t percent) {
+  return (collector == Collector::g1 ? old_capacity + young_capacity : old_capacity) * static_cast<double>(percent) / 100;
+}
 
 FullGcTrigger trigger_of(const Recording& recording, size_t position) {
   const Measured& measured = recording.collections[position].measured;
@@ -74,7 +75,7 @@ bool old_filled_at(const Recording& recording, size_t position) {
   if (measured.kind == PauseKind::full) return comes_from_filling(trigger_of(recording, position));
   // CMS and G1 also start cycles for metaspace and on request, when old can be nearly empty.
   return measured.starts_marking && measured.cause != "Metadata GC Threshold" && measured.cause != "System.gc()" &&
-         static_cast<double>(measured.after.tenured.used) > acting_level(recording.jvm, measured.after, 0) / 3;
+         static_cast<double>(measured.after.tenured.used) > acting_level(recording.jvm, measured.after) / 3;
 }
 
 std::optional<OldForecast> forecast_old_collection(const Recording& recording, size_t end) {
@@ -95,7 +96,9 @@ std::optional<OldForecast> forecast_old_collection(const Recording& recording, s
 
   const Measured& last = recording.collections[end - 1].measured;
   const double rate = bytes / collections;
-  const double room = acting_level(recording.jvm, last.after, rate) - static_cast<double>(last.after.tenured.used);
+  // Parallel collects old right after the scavenge that leaves too little room for the next.
+  const double margin = recording.jvm.collector == Collector::parallel ? rate : 0;
+  const double room = acting_level(recording.jvm, last.after) - margin - static_cast<double>(last.after.tenured.used);
   const double remaining = std::max(1.0, std::ceil(room / rate));
   const double period = seconds_of(excess(last.start_us, recording.collections[first].measured.start_us)) / (collections - 1);
   return OldForecast{remaining, remaining * period};

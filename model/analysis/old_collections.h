@@ -30,6 +30,11 @@ FullGcTrigger trigger_of(const Recording& recording, size_t position);
 // Whether old's filling up caused this full collection, or the start of this marking cycle.
 bool old_filled_at(const Recording& recording, size_t position);
 
+// The occupancy of old at which a collector acts. `percent` is its flag for that, if it has one.
+double acting_level(Collector collector, double old_capacity, double young_capacity, uint64_t percent);
+// That flag's name and default.
+std::pair<std::string_view, uint64_t> occupancy_flag(Collector collector);
+
 struct OldForecast {
   double young_collections = 0;
   double seconds = 0;

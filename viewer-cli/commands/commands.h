@@ -17,6 +17,7 @@ struct Arguments {
   std::string filter;
   size_t rows = 10;
   std::string max_promotion;
+  std::string heap;
   std::vector<std::string> fail_on;
   std::vector<std::string> words;  // a java command, JVM flags or pids
 };
@@ -26,5 +27,10 @@ int ps_command(const Arguments& arguments);
 int record_command(const Arguments& arguments);
 int top_command(const Arguments& arguments);
 int report_command(const Arguments& arguments);
+int predict_command(const Arguments& arguments);
+int advise_command(const Arguments& arguments);
+int compare_command(const Arguments& arguments);
+int simulate_command(const Arguments& arguments);
+
 
 }  // namespace tenure::viewer

@@ -24,6 +24,7 @@ std::string escaped(std::string_view path) {
 
 // The program takes our place, so it gets the terminal, the signals and the exit code as if we had never been.
 int run_command(const Arguments& arguments) {
+  if (arguments.words.empty()) misuse("run needs a command, as in `tenure run -- java -jar app.jar`");
   if (arguments.output == "-") misuse("stdout belongs to the program; give -o a file");
   std::string options = arguments.source.agent_options();
   if (!arguments.output.empty()) options += (options.empty() ? "file=" : ",file=") + escaped(std::filesystem::absolute(arguments.output).string());

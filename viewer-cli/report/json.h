@@ -18,6 +18,11 @@ inline int64_t whole_bytes(double bytes) { return std::llround(bytes); }
 
 inline Json interval_json(model::Range range) { return Json::array({whole_bytes(range.low), whole_bytes(range.high)}); }
 
+inline Json shape_json(const model::HeapShape& shape) {
+  return {{"eden", shape.eden.used}, {"s0", shape.survivor0.used}, {"s1", shape.survivor1.used}, {"tenured", shape.tenured.used},
+          {"metaspace", shape.metaspace_used}, {"metaspace_committed", shape.metaspace_committed}};
+}
+
 inline Json causes_json(const model::BytesByCause& bytes) {
   Json json = Json::object();
   for (size_t i = 0; i < bytes.size(); ++i) {

@@ -88,11 +88,6 @@ Json groups_json(const Report& report) {
   return groups;
 }
 
-Json shape_json(const model::HeapShape& shape) {
-  return {{"eden", shape.eden.used}, {"s0", shape.survivor0.used}, {"s1", shape.survivor1.used}, {"tenured", shape.tenured.used},
-          {"metaspace", shape.metaspace_used}, {"metaspace_committed", shape.metaspace_committed}};
-}
-
 Json collection_json(const Recording& recording, size_t position) {
   const model::Collection& collection = recording.collections[position];
   const model::Measured& measured = collection.measured;

@@ -168,7 +168,7 @@ Paragraphs opening(const Report& report) {
       if (some_grow) out.emplace_back("Also growing:");
       add_growing(report, out);
       out.push_back(cost_sentence(report));
-      out.push_back("Next: " + (report.advice.empty() ? "keep these objects for less time, or give them a larger young generation." : report.advice));
+      out.push_back("Next: " + report.advice);
       break;
     case Verdict::growing:
       out.emplace_back("Verdict: growing. Objects pile up in old and do not die: a leak, or a cache that is still filling.");

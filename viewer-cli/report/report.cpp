@@ -4,6 +4,7 @@
 #include <format>
 
 #include "model/units.h"
+#include "viewer-cli/report/forecast_report.h"
 #include "viewer-cli/report/format.h"
 #include "viewer-cli/report/labels.h"
 
@@ -12,7 +13,11 @@ namespace tenure::viewer {
 using model::Recording;
 
 Report::Report(const Recording& source, ReportView chosen)
-    : recording(source), totals(source.summary.totals), view(std::move(chosen)), diagnosis(source), groups(groups_by(view.grouping)) {}
+    : recording(source), totals(source.summary.totals), view(std::move(chosen)), diagnosis(source), groups(groups_by(view.grouping)) {
+  if (diagnosis.verdict() != model::Verdict::premature_promotion) return;
+  const model::Workload workload(recording, diagnosis.lifetimes());
+  advice = advice_sentence(workload, advise(workload, diagnosis.verdict()));
+}
 
 std::vector<model::SiteGroup> Report::groups_by(model::Grouping grouping) const {
   if (view.filter.empty()) return group_sites(recording, grouping);

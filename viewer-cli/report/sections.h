@@ -10,6 +10,8 @@ struct Section {
   std::string title;
   std::vector<Table> tables;
   std::vector<std::string> notes;
+
+  [[nodiscard]] bool is_empty() const { return tables.empty() && notes.empty(); }
 };
 
 // About the sites.
@@ -27,6 +29,9 @@ Section model_section(const Report& report);
 Section metaspace_section(const Report& report);
 Section memory_section(const Report& report);
 Section recording_section(const Report& report);
+
+// Paragraphs, then the sections that are not empty, for a terminal.
+std::string page_text(const std::vector<std::string>& paragraphs, const std::vector<Section>& sections);
 
 // Those that have something to say, in reading order.
 std::vector<Section> evidence(const Report& report);

@@ -7,25 +7,30 @@ std::vector<Section> evidence(const Report& report) {
   for (const auto make : {sites_section, lifetimes_section, promotion_section, collections_section, ages_section, model_section,
                           layout_section, metaspace_section, memory_section, recording_section}) {
     Section section = make(report);
-    if (!section.tables.empty() || !section.notes.empty()) sections.push_back(std::move(section));
+    if (!section.is_empty()) sections.push_back(std::move(section));
   }
   return sections;
 }
 
-std::string text_report(const Report& report) {
+std::string page_text(const std::vector<std::string>& paragraphs, const std::vector<Section>& sections) {
   constexpr size_t kWidth = 100;
   std::string out;
-  for (const std::string& paragraph : opening(report)) {
-    std::string lines = wrapped(printable(paragraph), kWidth, paragraph.starts_with("- ") ? "    " : "  ");
-    out += lines.erase(0, 2);  // a hanging indent
+  for (const std::string& paragraph : paragraphs) {
+    out += wrapped(printable(paragraph), kWidth, paragraph.starts_with("- ") ? "    " : "  ").substr(2);  // a hanging indent
   }
-  for (const std::string& caveat : caveats(report.recording)) out += wrapped("Note: " + printable(caveat), kWidth, "  ").substr(2);
-  for (const Section& section : evidence(report)) {
+  for (const Section& section : sections) {
+    if (section.is_empty()) continue;
     out += "\n" + section.title + "\n";
     for (const Table& table : section.tables) out += (&table == section.tables.data() ? "" : "\n") + table.text();
     for (const std::string& note : section.notes) out += wrapped(printable(note), kWidth, "  ");
   }
   return out;
+}
+
+std::string text_report(const Report& report) {
+  std::vector<std::string> paragraphs = opening(report);
+  for (const std::string& caveat : caveats(report.recording)) paragraphs.push_back("Note: " + caveat);
+  return page_text(paragraphs, evidence(report));
 }
 
 }  // namespace tenure::viewer

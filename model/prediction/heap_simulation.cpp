@@ -1,0 +1,279 @@
+#include "model/prediction/heap_simulation.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "model/prediction/size_policy.h"
+#include "model/shadow_metaspace.h"
+
+namespace tenure::model {
+namespace {
+
+// A longer run has settled by then, and is scaled up.
+constexpr double kMostCollections = 600;
+constexpr double kWarmUpCollections = 48;
+
+double real(uint64_t value) { return static_cast<double>(value); }
+
+// Typical space per byte copied. Only the ratio between two collectors is used.
+double usual_waste(Collector collector) {
+  if (collector == Collector::g1) return 1.3;
+  return collector == Collector::parallel ? 1.08 : 1;
+}
+
+std::vector<double> forced_clocks(const Workload& workload, const GcSettings& settings) {
+  const bool stops_for_metaspace = settings.collector == Collector::serial || settings.collector == Collector::parallel;
+  const bool same_metaspace = settings.get("MetaspaceSize") == workload.settings.get("MetaspaceSize") && settings.collector == workload.settings.collector;
+  std::vector<double> clocks;
+  for (const Workload::ForcedGc& gc : workload.forced) {
+    if (gc.metaspace ? same_metaspace : !gc.explicit_call || settings.get("DisableExplicitGC") != 1U) clocks.push_back(gc.clock);
+  }
+  if (!same_metaspace && stops_for_metaspace && workload.from_launch) {
+    constexpr uint64_t kUsualMetaspaceSize = 21'807'104;
+    ShadowMetaspace metaspace({.flags = {{"MetaspaceSize", std::to_string(settings.get("MetaspaceSize").value_or(kUsualMetaspaceSize))}}});
+    for (const auto& [clock, committed] : workload.metaspace) {
+      if (committed < metaspace.threshold()) continue;
+      clocks.push_back(clock);
+      metaspace.resize(committed);
+    }
+  }
+  std::ranges::sort(clocks, std::greater{});
+  return clocks;
+}
+
+class Simulation {
+ public:
+  Simulation(const Workload& workload, const GcSettings& settings, const Variation& variation, bool by_site)
+      : workload_(workload),
+        variation_(variation),
+        geometry_(HeapGeometry::of(settings)),
+        policy_(geometry_, workload.from_launch ? 0 : workload.mean_young_bytes, !workload.from_launch && workload.had_high_threshold),
+        forced_(forced_clocks(workload, settings)),
+        waste_change_(usual_waste(settings.collector) / usual_waste(workload.settings.collector)),
+        old_bytes_(workload.unsampled_old_bytes) {
+    for (const Workload::Site& site : workload.sites) add_site(site);
+    if (by_site) outcome_.by_site.resize(workload.sites.size());
+  }
+
+  Outcome run() {
+    // A JVM that has been running has full survivors and a settled policy.
+    if (!workload_.from_launch) {
+      clock_ = -kWarmUpCollections * cycle_bytes();
+      last_old_clock_ = clock_;
+      while (clock_ + cycle_bytes() < 0) collect_young(clock_ + cycle_bytes());
+      outcome_ = {.by_site = std::vector<double>(outcome_.by_site.size())};
+    }
+    const double start = clock_;
+    while (outcome_.young_collections + outcome_.forced_collections < kMostCollections) {
+      const double next = clock_ + cycle_bytes();
+      if (!forced_.empty() && forced_.back() < next) {
+        force_full(std::max(forced_.back(), clock_));
+        forced_.pop_back();
+      } else if (next - start <= workload_.allocated_bytes) {
+        collect_young(next);
+      } else {
+        return finish(1);
+      }
+    }
+    return finish(ratio(workload_.allocated_bytes, clock_ - start));
+  }
+
+ private:
+  struct Cohort {
+    double from = 0;
+    double to = 0;
+    double ageless = 0;
+    double kept = 1;  // the share that has not overflowed
+    uint32_t age = 0;
+    double alive = 0;
+  };
+
+  void add_site(const Workload::Site& site) {
+    const TenuringRules& rules = geometry_.rules;
+    const auto eden = static_cast<uint64_t>(policy_.eden());
+    double direct = 0;
+    for (const auto& [size, share] : site.large) {
+      // An object misses a TLAB, a fiftieth of Eden, and the rest of Eden itself, in proportion to its size.
+      const double misses_tlab = std::min(1.0, real(size) * 50 / policy_.eden());
+      const double misses_eden = std::min(1.0, real(size) / policy_.eden());
+      if (rules.allocates_in_old({size, false, eden, eden})) {
+        direct += share;
+      } else if (rules.allocates_in_old({size, true, eden, eden})) {
+        direct += share * misses_tlab;
+      } else if (rules.allocates_in_old({size, true, 0, eden})) {
+        direct += share * misses_eden;
+      }
+    }
+    young_share_.push_back(1 - std::min(direct, 1.0));
+    direct_share_ += site.share * (1 - young_share_.back());
+    lifetimes_.add(site.lifetimes.at(index_of(variation_.reading)), young_share_.back());
+    all_lifetimes_.add(site.lifetimes.at(index_of(variation_.reading)), 1);
+    ageless_bytes_ += site.ageless_bytes * young_share_.back();
+  }
+
+  [[nodiscard]] double cycle_bytes() const { return policy_.eden() * workload_.eden_fill / std::max(1 - direct_share_, 0.01); }
+  [[nodiscard]] double seconds(double bytes) const { return workload_.seconds * ratio(bytes, workload_.allocated_bytes); }
+
+  [[nodiscard]] double alive_in(const LifetimeTable& table, const Cohort& cohort) const {
+    const double stretch = variation_.lifetime;
+    return variation_.amount * stretch * (table.alive_up_to((clock_ - cohort.from) / stretch) - table.alive_up_to((clock_ - cohort.to) / stretch));
+  }
+
+  void begin_collection(double clock) {
+    double share = ratio(clock - clock_, workload_.allocated_bytes);
+    if (!workload_.ageless_births.empty()) {
+      for (share = 0; next_birth_ < workload_.ageless_births.size() && workload_.ageless_births[next_birth_].first < clock; ++next_birth_) {
+        share += workload_.ageless_births[next_birth_].second;
+      }
+    }
+    const double ageless = share * ageless_bytes_ * variation_.amount + (clock_ == 0 ? workload_.bytes_at_launch : 0);
+    cohorts_.push_back({clock_, clock, ageless});
+    ageless_alive_ += ageless;
+    old_bytes_ += direct_share_ * (clock - clock_);
+    clock_ = clock;
+    for (Cohort& cohort : cohorts_) cohort.alive = cohort.kept * (alive_in(lifetimes_, cohort) + cohort.ageless);
+  }
+
+  double promote(Cohort& cohort, double share, PromotionCause cause) {
+    for (size_t i = 0; i < outcome_.by_site.size(); ++i) {
+      const Workload::Site& site = workload_.sites[i];
+      const double alive = alive_in(site.lifetimes.at(index_of(variation_.reading)), cohort) + cohort.ageless * ratio(site.ageless_bytes, ageless_bytes_);
+      outcome_.by_site[i] += share * cohort.kept * young_share_[i] * alive;
+    }
+    const double bytes = share * cohort.alive;
+    cohort.alive -= bytes;
+    cohort.kept *= 1 - share;
+    outcome_.by_cause.at(index_of(cause)) += bytes;
+    return bytes;
+  }
+
+  // The curves give the mean; a bursty program has more alive at some collections and less at others.
+  double swing(double demand) {
+    if (workload_.swings.empty() || demand <= 0) return 1;
+    return std::max(0.0, 1 + workload_.swings[collections_++ % workload_.swings.size()] / demand);
+  }
+
+  void collect_young(double clock) {
+    const double since_last = seconds(clock - clock_);
+    begin_collection(clock);
+    const uint32_t threshold = policy_.threshold();
+    double promoted = 0;
+    double demand = 0;
+    for (Cohort& cohort : cohorts_) {
+      if (TenuringRules::promotes(cohort.age, threshold)) promoted += promote(cohort, 1, geometry_.rules.cause(cohort.age, threshold, policy_.pressure()));
+      demand += cohort.alive;
+    }
+    const double factor = std::min(swing(demand), 2.0);
+    const double space = demand * factor * std::max(workload_.survivor_waste * waste_change_, 0.9);
+    const double overflow = std::max(0.0, 1 - ratio(policy_.survivor(), space)) * (space > 0 ? 1 : 0);
+    ages_.clear();
+    for (Cohort& cohort : cohorts_) {
+      if (overflow > 0) promoted += promote(cohort, std::min(1.0, overflow * factor), PromotionCause::survivor_overflow);
+      cohort.age = std::min(cohort.age + 1, kMaxAge);
+      outcome_.age_bytes.at(cohort.age - 1) += cohort.alive;
+      add_at_age(ages_, cohort.age, static_cast<uint64_t>(std::max(0.0, cohort.alive * factor)));
+    }
+    std::erase_if(cohorts_, [&](const Cohort& cohort) { return cohort.kept == 0 || cohort.alive <= 0; });
+
+    const double survived = space * (1 - overflow);
+    promoted *= std::max(workload_.promotion_waste * waste_change_, 0.9);
+    const double pause = workload_.pause_base_seconds + workload_.pause_seconds_per_byte * (survived + promoted);
+    ++outcome_.young_collections;
+    outcome_.copied_bytes += survived + promoted;
+    outcome_.promoted_bytes += promoted;
+    outcome_.young_pause_seconds += pause;
+    outcome_.mean_eden += policy_.eden();
+    outcome_.mean_survivor += policy_.survivor();
+    outcome_.mean_threshold += threshold;
+    old_bytes_ += promoted;
+    policy_.after_young({ages_, survived, promoted, overflow > 0, pause, since_last, old_bytes_});
+    if (old_bytes_ + promoted > policy_.old_limit() && old_bytes_ > live_bytes() + promoted) {
+      ++outcome_.old_collections;
+      collect_old(geometry_.rules.collector == Collector::serial || geometry_.rules.collector == Collector::parallel);
+    }
+  }
+
+  [[nodiscard]] double live_bytes() const { return workload_.unsampled_old_bytes + ageless_alive_ + all_lifetimes_.alive_up_to(std::abs(clock_)); }
+
+  void collect_old(bool full) {
+    // Marking and compacting a byte costs about as much as copying it twice.
+    const double usual_pause = 4 * workload_.pause_base_seconds + 2 * workload_.pause_seconds_per_byte * live_bytes();
+    double pause = workload_.full_pause_seconds > 0 ? workload_.full_pause_seconds : usual_pause;
+    if (full) {
+      for (Cohort& cohort : cohorts_) promote(cohort, 1, PromotionCause::full_gc);
+      cohorts_.clear();
+    } else {
+      pause = 2 * workload_.pause_base_seconds;
+    }
+    outcome_.pause_seconds += pause;
+    old_bytes_ = live_bytes();
+    policy_.after_old(old_bytes_, pause, seconds(clock_ - std::exchange(last_old_clock_, clock_)));
+  }
+
+  void force_full(double clock) {
+    // Parallel scavenges first.
+    if (geometry_.rules.collector == Collector::parallel && workload_.settings.release < 23) {
+      collect_young(clock);
+    } else {
+      begin_collection(clock);
+    }
+    ++outcome_.forced_collections;
+    collect_old(true);
+  }
+
+  Outcome finish(double scale) {
+    Outcome& out = outcome_;
+    const double collections = std::max(out.young_collections, 1.0);
+    if (out.young_collections == 0) out = {.forced_collections = out.forced_collections, .pause_seconds = out.pause_seconds, .mean_eden = policy_.eden(),
+                                           .mean_survivor = policy_.survivor(), .mean_threshold = real(policy_.threshold()), .by_cause = out.by_cause, .by_site = out.by_site};
+    for (double* mean : {&out.mean_eden, &out.mean_survivor, &out.mean_threshold}) *mean /= collections;
+    for (double& bytes : out.age_bytes) bytes /= collections;
+    out.pause_seconds += out.young_pause_seconds;
+    for (double* total : {&out.young_collections, &out.old_collections, &out.forced_collections, &out.copied_bytes, &out.promoted_bytes,
+                          &out.pause_seconds, &out.young_pause_seconds}) *total *= scale;
+    for (double& bytes : out.by_cause) bytes *= scale;
+    for (size_t i = 0; i < out.by_site.size(); ++i) {
+      out.by_site[i] = out.by_site[i] * scale + workload_.sites[i].share * (1 - young_share_[i]) * workload_.allocated_bytes;
+    }
+    const PromotionCause direct = geometry_.rules.collector == Collector::g1 ? PromotionCause::humongous : PromotionCause::large_object;
+    out.promoted_bytes += out.by_cause.at(index_of(direct)) = direct_share_ * workload_.allocated_bytes;
+
+    out.live_bytes = live_bytes();
+    const double room = std::max(policy_.old_limit() - out.live_bytes, policy_.old_limit() / 20);
+    out.seconds_between_old_collections = out.promoted_bytes > 0 ? workload_.seconds * room / out.promoted_bytes : std::numeric_limits<double>::infinity();
+    return out;
+  }
+
+  const Workload& workload_;
+  Variation variation_;
+  HeapGeometry geometry_;
+  SizePolicy policy_;
+  std::vector<double> forced_;  // the next is last
+  double waste_change_;
+
+  LifetimeTable lifetimes_;  // of what is born young
+  LifetimeTable all_lifetimes_;
+  std::vector<double> young_share_;
+  double direct_share_ = 0;
+  double ageless_bytes_ = 0;
+
+  double clock_ = 0;
+  double last_old_clock_ = 0;
+  double old_bytes_;
+  double ageless_alive_ = 0;
+  size_t next_birth_ = 0;
+  size_t collections_ = 0;
+  std::vector<Cohort> cohorts_;
+  AgeTable ages_;
+  Outcome outcome_;
+};
+
+}  // namespace
+
+Outcome simulate_heap(const Workload& workload, const GcSettings& settings, const Variation& variation, bool by_site) {
+  return Simulation(workload, settings, variation, by_site).run();
+}
+
+}  // namespace tenure::model

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+
+#include "model/analysis/survival_curve.h"
+
+namespace tenure::model {
+
+// Where the evidence leaves a lifetime open, which end to take.
+enum class Reading : uint8_t { shortest, likely, longest };
+
+// A survival curve in the form that a simulation asks for: of each byte allocated per unit of the allocation clock,
+// how many are still alive within a range of ages.
+class LifetimeTable {
+ public:
+  // Adds `scale` times the curve's mortal part. Objects last seen alive at `ageless_from` or later are left out:
+  // they count as never dying.
+  void add(const SurvivalCurve& curve, double scale, Reading reading, double ageless_from);
+  void add(const LifetimeTable& other, double scale);
+
+  // Alive, among the objects aged from 0 to `age`.
+  [[nodiscard]] double alive_up_to(double age) const;
+
+ private:
+  static constexpr double kFirstAge = 65536;
+  static constexpr size_t kPoints = size_t{30} * 8;
+  static double age_at(size_t point);
+
+  std::array<double, kPoints> alive_{};
+};
+
+// The share of a curve that is ageless, and the share that was lost from sight earlier.
+double ageless_share(const SurvivalCurve& curve, double ageless_from);
+double unseen_share(const SurvivalCurve& curve, double ageless_from);
+
+}  // namespace tenure::model

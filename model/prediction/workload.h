@@ -1,0 +1,67 @@
+#pragma once
+
+#include "model/analysis/diagnosis.h"
+#include "model/prediction/gc_settings.h"
+#include "model/prediction/lifetime_table.h"
+
+namespace tenure::model {
+
+// What a recording says about the program itself, apart from the flags that it ran under. Time is the allocation
+// clock, from 0 at the start of the window.
+struct Workload {
+  Workload(const Recording& recording, const Lifetimes& lifetimes);
+
+  struct Site {
+    std::optional<SiteId> id;  // empty for the pool of all the rest
+    double share = 0;          // of allocation
+    double observed_promoted_bytes = 0;
+    std::array<LifetimeTable, 3> lifetimes;  // by `Reading`, already scaled by `share`
+    double ageless_bytes = 0;
+    std::vector<std::pair<uint64_t, double>> large;  // an object size, and its share of the site's bytes
+  };
+  std::vector<Site> sites;
+
+  // A share of the ageless bytes and when it was born, in the order of time. Start-up makes most of them.
+  std::vector<std::pair<double, double>> ageless_births;
+  double unseen_share = 0;    // of allocation: promoted, and never looked at again
+  double sampling_error = 0;  // relative standard error of what survives
+
+  GcSettings settings;
+  double allocated_bytes = 0;
+  double seconds = 0;
+  bool from_launch = true;
+  double eden_fill = 1;  // bytes of objects in a byte of Eden
+  double mean_young_bytes = 0;
+  double bytes_at_launch = 0;  // alive, and older than the first sample
+  double unsampled_old_bytes = 0;
+
+  // Space taken for each byte of objects; copy buffers waste some.
+  double survivor_waste = 1;
+  double promotion_waste = 1;
+  // How far what was alive at each young GC lay from the usual, in bytes.
+  std::vector<double> swings;
+
+  double pause_base_seconds = 0;
+  double pause_seconds_per_byte = 0;
+  double full_pause_seconds = 0;
+  bool had_high_threshold = false;
+
+  // Full GCs that come whatever the young generation does.
+  struct ForcedGc {
+    double clock = 0;
+    bool explicit_call = false;
+    bool metaspace = false;
+  };
+  std::vector<ForcedGc> forced;
+  std::vector<std::pair<double, uint64_t>> metaspace;  // committed, by the clock
+
+ private:
+  void read_sites(const Recording& recording, const Lifetimes& lifetimes);
+  void add_site(const Recording& recording, const Lifetimes& lifetimes, const SiteGroup& group, bool pooled);
+  void read_young_collections(const Recording& recording);
+  void read_old_collections(const Recording& recording);
+
+  double clock_at_start_ = 0;
+};
+
+}  // namespace tenure::model
