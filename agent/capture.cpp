@@ -32,8 +32,8 @@ Capture::Capture(Host& host, JNIEnv* jni, hotspot::TlabSampler& sampler, const O
       recorder_(*host.vm, slots_, on_exhaustion),
       observer_(*host.vm, recorder_, started_ns_),
       reader_(profile, started_ns_) {
-  recorder_.set_interval(fixed_interval_ ? static_cast<double>(*fixed_interval_)
-                                         : RateControl::first_interval(profile.jvm().eden_capacity_at_start));
+  recorder_.set_rate(fixed_interval_ ? SamplingRate{static_cast<double>(*fixed_interval_)}
+                                         : RateControl::first(profile.jvm().eden_capacity_at_start));
   sampler_.prepare();
   host_.pause_observer = &observer_;
   host_.set_events(true);
@@ -81,7 +81,7 @@ void Capture::steer() {
   const model::Totals& totals = profile_.totals();
   const uint64_t eden_bytes = profile_.history().empty() ? profile_.jvm().eden_capacity_at_start
                                                          : profile_.history().back().measured.after.eden.capacity;
-  recorder_.set_interval(rate_.next_interval({.at_ns = totals.elapsed_us * 1000,
+  recorder_.set_rate(rate_.next({.at_ns = totals.elapsed_us * 1000,
                                               .process_cpu_ns = totals.process_cpu_us * 1000,
                                               .sampling_cpu_ns = reader_.hook_ns() + reading_ns_,
                                               .allocated_bytes = totals.allocated_bytes,

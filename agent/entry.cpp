@@ -4,7 +4,6 @@
 #include <pthread.h>
 
 #include <future>
-#include <thread>
 
 #include "agent/jvmti/environment.h"
 #include "agent/log.h"
@@ -51,7 +50,15 @@ void refuse(SessionPlan& plan, const std::string& reason, const std::function<vo
   if (plan.attached && plan.endpoint) serve_refusal(*plan.endpoint, reason, 5s);
 }
 
-void agent_thread(std::unique_ptr<SessionPlan> plan, std::string failure, std::promise<void> started) {
+struct ThreadStart {
+  std::unique_ptr<SessionPlan> plan;
+  std::string failure;  // of the self-check so far
+  std::promise<void> started;
+};
+
+void* agent_thread(void* argument) {
+  const std::unique_ptr<ThreadStart> start(static_cast<ThreadStart*>(argument));
+  auto& [plan, failure, started] = *start;
   ::pthread_setname_np(::pthread_self(), "tenure-agent");
   bool told = false;
   const auto on_started = [&] {
@@ -69,6 +76,7 @@ void agent_thread(std::unique_ptr<SessionPlan> plan, std::string failure, std::p
   }
   plan.reset();
   session_runs = false;
+  return nullptr;
 }
 
 // Returns once sampling is on, or has been refused.
@@ -82,9 +90,18 @@ void start_session(std::unique_ptr<SessionPlan> plan, JavaVM* java_vm, JNIEnv* j
   } catch (const hotspot::Unsupported& error) {
     failure = error.what();
   }
-  std::promise<void> started;
-  const std::future<void> has_started = started.get_future();
-  std::thread(agent_thread, std::move(plan), failure, std::move(started)).detach();
+  auto start = std::make_unique<ThreadStart>(std::move(plan), failure);
+  const std::future<void> has_started = start->started.get_future();
+  // Not std::thread, whose stack would be as large as the process's limit.
+  pthread_attr_t attributes{};
+  ::pthread_attr_init(&attributes);
+  ::pthread_attr_setstacksize(&attributes, kMiB);
+  ::pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+  pthread_t thread{};
+  const int error = ::pthread_create(&thread, &attributes, agent_thread, start.get());
+  ::pthread_attr_destroy(&attributes);
+  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start the agent's thread");
+  std::ignore = start.release();
   has_started.wait();
 }
 

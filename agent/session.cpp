@@ -51,7 +51,7 @@ class Session : Pinned {
       : host_(host),
         jni_(jni),
         ends_with_viewers_(plan.attached && !plan.file),
-        profile_(describe(host, plan.attached)),
+        profile_(describe(host, plan.attached), host.vm->flags.all_names()),
         capture_(host, jni, sampler, plan.options, profile_),
         server_(std::exchange(plan.endpoint, std::nullopt), profile_, [this](const model::Request& request) { serve(request); }) {
     if (plan.file) file_.emplace(profile_, plan.options, std::move(plan.file));
@@ -120,28 +120,17 @@ class Session : Pinned {
   void record_exhaustion(const std::vector<model::ExhaustionKind>& kinds) {
     for (const model::ExhaustionKind kind : kinds) profile_.on_exhaustion({kind, capture_.elapsed_us()});
     // The thread that ran out may be waiting for us where it holds up safepoints.
-    survey(std::ranges::count(kinds, model::ExhaustionKind::metaspace) > 0);
+    survey(false);
     if (file_) file_->flush_summary();
     server_.want_summary();
     server_.run_for(20ms);
-  }
-
-  // With -XX:+ExitOnOutOfMemoryError the JVM leaves before it reports that metaspace ran out.
-  [[nodiscard]] bool left_for_metaspace() const {
-    if (!host_.vm->flags.is_on("ExitOnOutOfMemoryError") || profile_.history().empty()) return false;
-    const model::Measured& last = profile_.history().back().measured;
-    return last.full_collections > 0 && last.cause &&
-           (last.cause->starts_with("Metadata GC") || last.cause == "Last ditch collection") && !profile_.is_exhausted();
+    next_survey_ = Clock::now();
   }
 
   [[noreturn]] void finish_for_exit(Mailbox::Exit exit) {
-    if (exit == Mailbox::Exit::orderly) {
-      capture_.stop();
-      collect();
-      survey(true);
-    } else if (left_for_metaspace()) {
-      record_exhaustion({model::ExhaustionKind::metaspace});
-    }
+    if (exit == Mailbox::Exit::orderly) capture_.stop();
+    collect();
+    if (exit == Mailbox::Exit::orderly || profile_.is_exhausted()) survey(true);
     finish({EndReason::jvm_exited});
     host_.mailbox.close();
     // Tidying up would only race with the JVM's own.

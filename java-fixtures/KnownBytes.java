@@ -12,6 +12,8 @@ public final class KnownBytes {
   private static final long[] BYTES = new long[SITES.length];
   private static final Object[] KEPT = new Object[12000];
   private static final Random RANDOM = new Random(1);
+  // Volatile, or the JIT would drop an object that the next site overwrites at once.
+  private static volatile Object latest;
   private static boolean periodic;
   private static int steps;
 
@@ -35,18 +37,18 @@ public final class KnownBytes {
   }
 
   private static void medium() {
-    Fixture.sink = new byte[16384 - Fixture.ARRAY_HEADER];
+    latest = new byte[16384 - Fixture.ARRAY_HEADER];
     BYTES[3] += 16384;
   }
 
   private static void huge() {
-    Fixture.sink = new byte[(1 << 20) - Fixture.ARRAY_HEADER];
+    latest = new byte[(1 << 20) - Fixture.ARRAY_HEADER];
     BYTES[4] += 1 << 20;
   }
 
   /** The first object of a thread, or of its turn. */
   private static void first() {
-    Fixture.sink = new int[252];
+    latest = new int[252];
     BYTES[5] += 1024;
   }
 

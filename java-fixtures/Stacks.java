@@ -8,7 +8,7 @@ import java.util.Random;
  *
  * <ul>
  *   <li>depth N MB: under N frames. Prints how long that took, after a warm-up.
- *   <li>varied BITS MB [stay]: under 2^BITS different stacks; then idles if asked to.
+ *   <li>varied BITS MB: under 2^BITS different stacks; 0 MB runs until killed.
  *   <li>indirect: through reflection, a method handle and a lambda; prints the stack as the JVM sees it.
  *   <li>overflow: at the very edge of the stack.
  * </ul>
@@ -91,16 +91,13 @@ public final class Stacks {
       case "varied":
         Random random = new Random(1);
         int bits = Integer.parseInt(args[1]);
-        while (bytes < wanted) branch(random.nextInt(), bits);
+        Fixture.ready();
+        while (bytes < wanted || wanted == 0) branch(random.nextInt(), bits);
         break;
       case "indirect": indirect(); break;
       default:
         for (int i = 0; i < 200; i++) overflow();
     }
     Fixture.truth("leaf", bytes);
-    if (args.length > 3) {
-      Fixture.ready();
-      Fixture.sleep(Long.MAX_VALUE);
-    }
   }
 }

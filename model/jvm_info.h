@@ -41,7 +41,6 @@ struct JvmInfo {
   uint64_t tenured_bytes_at_start = 0;
   uint64_t eden_capacity_at_start = 0;
   std::vector<std::string> options;  // the heap and -XX options as given, without those whose value is text
-  std::string known_flags;           // every -XX flag that this JVM has, between spaces
 
   [[nodiscard]] const Flag* flag(std::string_view name) const;
   // A numeric flag's value; true reads as 1.

@@ -11,8 +11,9 @@ constexpr size_t kCollectionsPerUpdate = 64;
 
 }  // namespace
 
-Profile::Profile(JvmInfo jvm, const TenuringRules& rules)
+Profile::Profile(JvmInfo jvm, std::string known_flags, const TenuringRules& rules)
     : jvm_(std::move(jvm)),
+      known_flags_(std::move(known_flags)),
       census_(rules),
       shadow_(jvm_, rules),
       metaspace_(jvm_),
@@ -94,7 +95,8 @@ std::optional<Update> Profile::read(Cursor& cursor) {
     return std::nullopt;
   }
   Update update;
-  if (!std::exchange(cursor.greeted_, true)) update.jvm = jvm_;
+  if (!std::exchange(cursor.greeted_, true)) return Update{.jvm = jvm_};
+  if (!std::exchange(cursor.knows_flags_, true)) update.known_flags = known_flags_;
   if (!names_.read(cursor.names_, update.names, kEntriesPerUpdate)) return update;
   if (!read_collections(cursor, update)) return update;
   while (cursor.exhaustions_ < exhaustions_.size()) update.exhaustions.push_back(exhaustions_[cursor.exhaustions_++]);

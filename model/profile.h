@@ -16,8 +16,8 @@ class Profile {
   // How many collections a late or slow reader can catch up on.
   static constexpr size_t kHistory = 2000;
 
-  explicit Profile(const JvmInfo& jvm) : Profile(jvm, TenuringRules::of(jvm)) {}
-  Profile(JvmInfo jvm, const TenuringRules& rules);
+  Profile(const JvmInfo& jvm, std::string known_flags) : Profile(jvm, std::move(known_flags), TenuringRules::of(jvm)) {}
+  Profile(JvmInfo jvm, std::string known_flags, const TenuringRules& rules);
 
   void on_birth(const Birth& birth);
   void on_pause(Measured measured, std::span<const Fate> fates);
@@ -39,6 +39,7 @@ class Profile {
    private:
     friend class Profile;
     bool greeted_ = false;
+    bool knows_flags_ = false;
     bool wants_summary_ = false;
     NameTable::Position names_;
     uint64_t collections_ = 0;
@@ -57,6 +58,7 @@ class Profile {
   void follow_metaspace(Collection& collection);
 
   JvmInfo jvm_;
+  std::string known_flags_;
   NameTable names_;
   SampleCensus census_;
   ShadowRun shadow_;

@@ -106,6 +106,7 @@ void Recording::end_summary(const Totals& totals) {
   summary.still_alive = std::move(rows.still_alive);
   summary.totals = totals;
   ++summaries;
+  summarised_at_us = totals.elapsed_us;
   if (!collections.empty()) summarised_collections = collections.back().index + 1;
 }
 
@@ -113,6 +114,7 @@ void Recording::apply(Update update) {
   append_names(std::move(update.names));
   check_rows(update);
   if (update.jvm) jvm = std::move(*update.jvm);
+  if (!update.known_flags.empty()) known_flags = std::move(update.known_flags);
   missed_collections += update.missed_collections;
   append(collections, update.collections);
   append(exhaustions, update.exhaustions);

@@ -37,11 +37,13 @@ struct Summary {
 // What a viewer knows after reading a stream. Every id in it is known to be in range.
 struct Recording {
   JvmInfo jvm;
+  std::string known_flags;
   Names names;
   std::deque<Collection> collections;
   uint64_t missed_collections = 0;
   Summary summary;
   uint64_t summaries = 0;
+  uint64_t summarised_at_us = 0;
   uint64_t summarised_collections = 0;  // the index after the last collection that `summary` counts
   std::optional<MemoryMap> first_memory;
   std::optional<MemoryMap> memory;

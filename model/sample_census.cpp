@@ -70,6 +70,13 @@ uint64_t& SampleCensus::live_sum(const Sample& sample) {
   return sample.confirmed ? row.alive_bytes : row.unknown_bytes;
 }
 
+// A cycle finds what was dead when it began. Those that died since are not found, so counting the time since would
+// make every lifetime look longer.
+Moment SampleCensus::dead_by(const Sample& sample, const Moment& now, const Collection& collection) const {
+  const bool by_marking = collection.measured.kind == PauseKind::remark && marking_ && sample.placement.space == Space::tenured;
+  return by_marking && sample.old_since_pause <= marking_->pause ? marking_->began : now;
+}
+
 void SampleCensus::apply(const Fate& fate, const Moment& now, Collection& collection, Totals& totals) {
   Sample& sample = samples_[index_of(fate.id)];
   Estimated& estimated = collection.estimated;
@@ -93,7 +100,7 @@ void SampleCensus::apply(const Fate& fate, const Moment& now, Collection& collec
       sample.weight = fate.weight;
       return;
     case Fate::Kind::dead:
-      ledger_.count_death({sample.origin.site, sample.born, sample.last_alive, now}, sample.weight);
+      ledger_.count_death({sample.origin.site, sample.born, sample.last_alive, dead_by(sample, now, collection)}, sample.weight);
       if (was_old) ledger_.change_promotion(sample.promotion_row).died_bytes += whole(sample.weight);
       [[fallthrough]];
     case Fate::Kind::thinned_out:

@@ -36,6 +36,7 @@ class SampleCensus {
   [[nodiscard]] PromotionCause cause_of(const Sample& sample, const Collection& collection) const;
   [[nodiscard]] PromotionCause cause_of(const Birth& birth) const;
   uint64_t& live_sum(const Sample& sample);
+  [[nodiscard]] Moment dead_by(const Sample& sample, const Moment& now, const Collection& collection) const;
   void apply(const Fate& fate, const Moment& now, Collection& collection, Totals& totals);
   void confirm_old(const Moment& when, uint64_t pause, Estimated& estimated);
 

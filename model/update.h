@@ -32,6 +32,7 @@ struct Update {
   std::optional<MemoryMap> memory;
   std::vector<Exhaustion> exhaustions;
   std::optional<End> end;
+  std::string known_flags;  // every -XX flag that this JVM has, between spaces
 };
 
 // From a viewer to the agent.

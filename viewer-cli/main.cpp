@@ -128,7 +128,7 @@ class CommandLine {
     add_window(advise);
 
     CLI::App& compare = add("compare", compare_command, "before.tenure after.tenure", "Show two recordings side by side, with what the model predicted");
-    compare.add_option("BEFORE AFTER", arguments_.words, "Two recordings")->required()->expected(2)->type_name("");
+    compare.add_option("RECORDINGS", arguments_.words, "Before, then after")->required()->expected(2)->type_name("");
     add_output(compare, {"text", "json"});
 
     CLI::App& simulate = add("simulate", simulate_command, "docs/scenarios/swap.json", "Play a scenario on the model, with no JVM");

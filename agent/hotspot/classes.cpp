@@ -18,7 +18,7 @@ uint32_t PackedReader::number() {
   uint32_t sum = 0;
   for (uint32_t i = 0; i < kLongest; ++i) {
     const uint32_t next = byte();
-    sum += next << (6 * i);
+    sum += (next - bias_) << (6 * i);
     if (next < kLastByteBelow) break;
   }
   return sum;
@@ -29,23 +29,25 @@ int32_t PackedReader::signed_number() {
   return static_cast<int32_t>((zigzag >> 1U) ^ -(zigzag & 1U));
 }
 
-Classes::Classes(const VmStructs& structs)
+Classes::Classes(const VmStructs& structs, const ReleaseTraits& traits)
     : symbol_length_(structs.offset("Symbol::_length")),
       symbol_body_(structs.offset("Symbol::_body")),
       klass_name_(structs.offset("Klass::_name")),
       layout_helper_(structs.offset("Klass::_layout_helper")),
       super_(structs.offset("Klass::_super")),
       klass_pool_(structs.offset("InstanceKlass::_constants")),
-      source_file_(structs.offset("InstanceKlass::_source_file_name_index")),
-      klass_fields_(structs.offset("InstanceKlass::_fields")),
-      field_count_(structs.offset("InstanceKlass::_java_fields_count")),
+      source_file_(structs.offset({"InstanceKlass::_source_file_name_index", "ConstantPool::_source_file_name_index"})),
+      klass_fields_(structs.offset({"InstanceKlass::_fields", "InstanceKlass::_fieldinfo_stream"})),
+      source_file_in_pool_(structs.has("ConstantPool::_source_file_name_index")),
+      field_count_(structs.optional_offset({"InstanceKlass::_java_fields_count"})),
+      bias_(traits.packed_number_bias),
       pool_holder_(structs.offset("ConstantPool::_pool_holder")),
       pool_bytes_(structs.size("ConstantPool")),
       const_method_(structs.offset("Method::_constMethod")),
       access_flags_(structs.offset("Method::_access_flags")),
       const_method_bytes_(structs.size("ConstMethod")),
       method_pool_(structs.offset("ConstMethod::_constants")),
-      method_flags_(structs.offset("ConstMethod::_flags")),
+      method_flags_(structs.offset({"ConstMethod::_flags", "ConstMethod::_flags._flags"})),
       code_size_(structs.offset("ConstMethod::_code_size")),
       method_name_(structs.offset("ConstMethod::_name_index")),
       array_data_(structs.offset("Array<u2>::_data")) {}
@@ -74,7 +76,7 @@ uint32_t Classes::line_of(const char* method, int64_t bci) const {
   const char* constant = pointer_at(method, const_method_);
   if ((load<uint16_t>(constant, method_flags_) & kHasLineTable) == 0) return 0;
   // Steps of (bci, line) follow the bytecodes, in no particular order.
-  PackedReader table(bytecodes(method) + load<uint16_t>(constant, code_size_));
+  PackedReader table = packed(bytecodes(method) + load<uint16_t>(constant, code_size_));
   int64_t start = 0;
   int64_t line = 0;
   int64_t best_start = 0;
@@ -100,25 +102,42 @@ SourceFrame Classes::describe(const char* method, int64_t bci) const {
       .class_name = std::string(name(holder)),
       .method = std::string(pool_symbol(pool, load<uint16_t>(constant, method_name_))),
       // After a redefinition the index belongs to the class's new pool, not to an old method's.
-      .file = std::string(pool_symbol(pointer_at(holder, klass_pool_), load<uint16_t>(holder, source_file_))),
+      .file = std::string(source_file_in_pool_ ? pool_symbol(pool, load<uint16_t>(pool, source_file_)) : pool_symbol(pointer_at(holder, klass_pool_), load<uint16_t>(holder, source_file_))),
       .line = line_of(method, std::max<int64_t>(bci, 0)),
   };
 }
 
+std::vector<Classes::FieldRecord> Classes::own_fields(const char* klass) const {
+  const char* data = pointer_at(klass, klass_fields_) + array_data_;
+  std::vector<FieldRecord> fields;
+  if (field_count_) {
+    struct Stored {
+      uint16_t access, name, type, initial_value, offset_low, offset_high;
+    };
+    for (auto left = load<uint16_t>(klass, *field_count_); left > 0; --left, data += sizeof(Stored)) {
+      const auto field = load<Stored>(data);
+      const uint32_t tagged_offset = uint32_t{field.offset_high} << 16U | field.offset_low;
+      fields.push_back({field.access, field.name, field.type, tagged_offset >> 2U});
+    }
+    return fields;
+  }
+  PackedReader reader = packed(data);
+  fields.resize(reader.number());
+  reader.number();  // those that the JVM adds, which come last
+  for (FieldRecord& field : fields) {
+    for (uint32_t* part : {&field.name, &field.type, &field.offset, &field.access}) *part = reader.number();
+    constexpr uint32_t kAddsANumber = 0b10101;  // initialized, generic, contended
+    for (int more = std::popcount(reader.number() & kAddsANumber); more > 0; --more) reader.number();
+  }
+  return fields;
+}
+
 std::vector<model::FieldDescription> Classes::fields(const char* klass) const {
-  struct Record {
-    uint16_t access, name, type, initial_value, offset_low, offset_high;
-  };
   std::vector<model::FieldDescription> result;
   for (; klass != nullptr; klass = pointer_at(klass, super_)) {
-    const char* pool = pointer_at(klass, klass_pool_);
-    const char* next = pointer_at(klass, klass_fields_) + array_data_;
-    for (auto left = load<uint16_t>(klass, field_count_); left > 0; --left, next += sizeof(Record)) {
-      const auto field = load<Record>(next);
-      if ((field.access & kStatic) != 0) continue;
-      const uint32_t tagged_offset = uint32_t{field.offset_high} << 16U | field.offset_low;
-      result.push_back({std::string(pool_symbol(pool, field.name)), std::string(pool_symbol(pool, field.type)),
-                        tagged_offset >> 2U});
+    const auto text = [&](uint32_t index) { return std::string(pool_symbol(pointer_at(klass, klass_pool_), static_cast<uint16_t>(index))); };
+    for (const FieldRecord& field : own_fields(klass)) {
+      if ((field.access & kStatic) == 0) result.push_back({text(field.name), text(field.type), field.offset});
     }
   }
   return result;

@@ -21,7 +21,7 @@ struct SourceFrame {
 // HotSpot's variable-length numbers, as used in line tables and in compiled code's debug data.
 class PackedReader {
  public:
-  explicit PackedReader(const char* bytes) : next_(bytes) {}
+  PackedReader(const char* bytes, uint8_t bias) : next_(bytes), bias_(bias) {}
 
   uint8_t byte() { return static_cast<uint8_t>(*next_++); }
   uint32_t number();
@@ -29,11 +29,14 @@ class PackedReader {
 
  private:
   const char* next_;
+  uint8_t bias_;
 };
 
 class Classes {
  public:
-  explicit Classes(const VmStructs& structs);
+  Classes(const VmStructs& structs, const ReleaseTraits& traits);
+
+  [[nodiscard]] PackedReader packed(const char* bytes) const { return {bytes, bias_}; }
 
   [[nodiscard]] std::string_view name(const char* klass) const { return symbol(pointer_at(klass, klass_name_)); }
   // Positive for an instance: its size. Negative for an array: its header and element sizes, packed.
@@ -53,8 +56,16 @@ class Classes {
   [[nodiscard]] std::string_view pool_symbol(const char* pool, uint16_t index) const;
   [[nodiscard]] uint32_t line_of(const char* method, int64_t bci) const;
 
+  struct FieldRecord {
+    uint32_t access, name, type, offset;
+  };
+  [[nodiscard]] std::vector<FieldRecord> own_fields(const char* klass) const;
+
   Offset symbol_length_, symbol_body_;
-  Offset klass_name_, layout_helper_, super_, klass_pool_, source_file_, klass_fields_, field_count_;
+  Offset klass_name_, layout_helper_, super_, klass_pool_, source_file_, klass_fields_;
+  bool source_file_in_pool_;
+  std::optional<Offset> field_count_;  // without it, fields are packed numbers
+  uint8_t bias_;
   Offset pool_holder_, pool_bytes_;
   Offset const_method_, access_flags_;
   Offset const_method_bytes_, method_pool_, method_flags_, code_size_, method_name_;

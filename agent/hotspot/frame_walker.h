@@ -26,11 +26,16 @@ struct AddressRange {
 // It takes no lock, makes no method ids and cannot reach a safepoint.
 class FrameWalker {
  public:
-  FrameWalker(const VmStructs& structs, const Classes& classes);
+  FrameWalker(const VmStructs& structs, const Classes& classes, const ReleaseTraits& traits);
 
-  // Returns the part of `frames` that it filled, top frame first. A Method's address can be reused after its
+  struct Walk {
+    std::span<const MachineFrame> frames;  // top frame first
+    bool cut = false;  // there are more: no room, or a virtual thread's that lie frozen in the heap
+  };
+
+  // Fills `frames`. A Method's address can be reused after its
   // class is unloaded, so `salt` must change whenever that may have happened.
-  std::span<MachineFrame> walk(const char* thread, uint64_t salt, std::span<MachineFrame> frames) const;
+  Walk walk(const char* thread, uint64_t salt, std::span<MachineFrame> frames) const;
 
   // Innermost first.
   [[nodiscard]] std::vector<SourceFrame> describe(const MachineFrame& frame) const;
@@ -55,17 +60,30 @@ class FrameWalker {
   [[nodiscard]] MachineFrame compiled_frame(const char* blob, const Registers& at) const;
   [[nodiscard]] int32_t scope_at(const MachineFrame& frame) const;
 
+  // Where a part of an nmethod lies: at a pointer that it holds, or else at itself, plus an offset that it holds.
+  struct Part {
+    std::optional<Offset> pointer;
+    std::optional<Offset> offset;
+    [[nodiscard]] const char* in(const char* blob) const { return (pointer ? pointer_at(blob, *pointer) : blob) + (offset ? load<int32_t>(blob, *offset) : 0); }
+  };
+  struct CodeHeap {
+    AddressRange reserved;
+    const char* committed_end;  // the field
+    const uint8_t* segment_map;
+    uint32_t segment_shift;
+  };
+
+  void find_parts(const VmStructs& structs);
+  void find_code_heaps(const VmStructs& structs);
+
   const Classes& classes_;
+  Offset interpreter_bytecode_;
   AddressRange interpreter_;
-  AddressRange code_;
-  const char* code_high_ = nullptr;  // the field that says how far it is committed
-  const uint8_t* segment_map_ = nullptr;
-  uint32_t segment_shift_ = 0;
+  std::vector<CodeHeap> code_heaps_;
   Address call_stub_return_;
   Offset anchor_, stack_base_, last_sp_, last_fp_, last_pc_, wrapper_anchor_;
-  Offset block_bytes_, blob_name_, code_offset_, frame_words_;
-  Offset method_, compile_id_, deopt_handler_, deopt_mh_handler_, original_pc_;
-  Offset metadata_, scopes_data_, scopes_pcs_, dependencies_;
+  Offset block_bytes_, blob_name_, frame_words_, method_, compile_id_, original_pc_;
+  Part code_, deopt_handler_, deopt_mh_handler_, metadata_, scopes_data_, scopes_pcs_, scopes_pcs_end_;
   Offset pc_desc_bytes_, pc_desc_offset_, pc_desc_scope_;
 };
 

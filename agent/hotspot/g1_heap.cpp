@@ -1,5 +1,6 @@
 // G1: equal regions, each of which is Eden, survivor, old, humongous or free.
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "agent/hotspot/heap.h"
@@ -14,16 +15,37 @@ using model::Space;
 
 enum class Region : uint8_t { free, eden, survivor, starts_humongous, continues_humongous, old, unknown };
 
-Region region_of_tag(uint32_t tag) {
-  switch (tag) {
-    case 0: return Region::free;
-    case 2: return Region::eden;
-    case 3: return Region::survivor;
-    case 4: return Region::starts_humongous;
-    case 5: return Region::continues_humongous;
-    case 8: return Region::old;
-    default: return Region::unknown;
+// JDK 8 does not export its tags.
+struct RegionTags {
+  explicit RegionTags(const VmStructs& structs) {
+    const auto tag = [&](const std::string& name, int64_t on_jdk8) {
+      return static_cast<size_t>(structs.constant({"HeapRegionType::" + name, "G1HeapRegionType::" + name}).value_or(on_jdk8));
+    };
+    for (size_t bits = 0; bits < regions.size(); ++bits) {
+      regions.at(bits) = (bits & (tag("OldMask", 8) | tag("ArchiveMask", 0))) != 0 ? Region::old : Region::unknown;
+    }
+    regions.at(tag("FreeTag", 0)) = Region::free;
+    regions.at(tag("EdenTag", 2)) = Region::eden;
+    regions.at(tag("SurvTag", 3)) = Region::survivor;
+    regions.at(tag("StartsHumongousTag", 4)) = Region::starts_humongous;
+    regions.at(tag("ContinuesHumongousTag", 5)) = Region::continues_humongous;
   }
+  std::array<Region, 64> regions{};
+};
+
+// Where each thread says whether G1 is marking. Later releases do not export it, but the interpreter tests it
+// before every reference store, with `cmpb $0, offset(%r15)`.
+Offset marking_flag(const HeapSources& sources) {
+  if (const auto queue = sources.structs.optional_offset({"JavaThread::_satb_mark_queue"})) return *queue + sources.structs.offset("PtrQueue::_active");
+  const std::string_view code(sources.interpreter.low, sources.interpreter.bytes());
+  constexpr std::string_view kCompare = "\x41\x80\x7F";
+  std::array<int, 256> uses{};
+  for (size_t at = code.find(kCompare); at < code.size() - 5; at = code.find(kCompare, at + 1)) {
+    if (code[at + 4] == 0) ++uses.at(static_cast<uint8_t>(code[at + 3]));
+  }
+  const auto* most = std::ranges::max_element(uses);
+  self_check(*most >= 3, "G1's barriers are not the known ones");
+  return most - uses.begin();
 }
 
 class G1Heap final : public Heap {
@@ -31,25 +53,28 @@ class G1Heap final : public Heap {
   explicit G1Heap(const HeapSources& sources)
       : Heap(sources),
         threads_(sources.threads),
+        traits_(sources.traits),
+        tags_(sources.structs),
+        marking_(marking_flag(sources)),
+        young_pauses_(sources.counters["sun.gc.collector.0.invocations"]),
         policy_(sources.counters),
         target_survivor_percent_(sources.flags.number("TargetSurvivorRatio")) {
     const VmStructs& structs = sources.structs;
-    const char* table = address() + structs.offset("G1CollectedHeap::_hrm") + structs.offset("HeapRegionManager::_regions");
+    const char* table = address() + structs.offset("G1CollectedHeap::_hrm") + structs.offset({"HeapRegionManager::_regions", "G1HeapRegionManager::_regions"});
     regions_ = {load<Address*>(table, structs.offset("G1HeapRegionTable::_base")),
                 load<size_t>(table, structs.offset("G1HeapRegionTable::_length"))};
     region_shift_ = load<uint32_t>(table, structs.offset("G1HeapRegionTable::_shift_by"));
     bottom_ = std::bit_cast<Address>(load<size_t>(table, structs.offset("G1HeapRegionTable::_bias")) << region_shift_);
-    top_ = structs.offset("G1OffsetTableContigSpace::_top");
-    const char* monitoring = pointer_at(address(), structs.offset("G1CollectedHeap::_g1mm"));
-    eden_committed_ = monitoring + structs.offset("G1MonitoringSupport::_eden_committed");
-    old_committed_ = monitoring + structs.offset("G1MonitoringSupport::_old_committed");
-    marking_ = structs.offset("JavaThread::_satb_mark_queue") + structs.offset("PtrQueue::_active");
+    top_ = structs.offset({"G1OffsetTableContigSpace::_top", "G1ContiguousSpace::_top", "HeapRegion::_top", "G1HeapRegion::_top"});
+    const char* monitoring = pointer_at(address(), structs.offset({"G1CollectedHeap::_g1mm", "G1CollectedHeap::_monitoring_support"}));
+    eden_committed_ = monitoring + structs.offset({"G1MonitoringSupport::_eden_committed", "G1MonitoringSupport::_eden_space_committed"});
+    old_committed_ = monitoring + structs.offset({"G1MonitoringSupport::_old_committed", "G1MonitoringSupport::_old_gen_committed"});
 
-    // Not exported: a region's own fields begin with its remembered set, index, context and type.
-    const Offset own_fields = structs.size("G1OffsetTableContigSpace");
-    tag_ = own_fields + 16;
+    // On JDK 8 it is not exported: a region's own fields begin with its remembered set, index, context and type.
+    const std::optional<Offset> exported = structs.optional_offset({"HeapRegion::_type", "G1HeapRegion::_type"});
+    tag_ = exported ? *exported : structs.size("G1OffsetTableContigSpace") + 16;
     for (size_t i = 0; i < regions_.size(); ++i) {
-      self_check(regions_[i] == nullptr || (load<uint32_t>(regions_[i], own_fields + 8) == i && type(i) != Region::unknown),
+      self_check(regions_[i] == nullptr || ((exported || load<uint32_t>(regions_[i], tag_ - 8) == i) && type(i) != Region::unknown),
                  "G1's regions do not read as expected");
     }
     types_before_.resize(regions_.size());
@@ -90,6 +115,7 @@ class G1Heap final : public Heap {
     std::ranges::fill(types_before_, Region::free);
     measured.before = survey([this](size_t i, Region region) { types_before_[i] = region; });
     measured.during_marking = is_marking();
+    young_pauses_before_ = young_pauses_.number();
   }
 
   bool end_pause(model::Measured& measured) override {
@@ -105,6 +131,8 @@ class G1Heap final : public Heap {
       measured.evacuation_failed = false;
       return true;
     }
+    // Later releases count remark and cleanup as collections. Without the counter, Eden tells.
+    if (young_pauses_before_ ? young_pauses_before_ == young_pauses_.number() : measured.after.eden.used > 0) measured.young_collections = 0;
     if (measured.young_collections == 0) {
       measured.kind = PauseKind::remark;
       return measured.during_marking && !is_marking();
@@ -119,8 +147,8 @@ class G1Heap final : public Heap {
   [[nodiscard]] uint64_t region_bytes() const { return uint64_t{1} << region_shift_; }
   [[nodiscard]] size_t index(const char* address) const { return static_cast<size_t>(address - bottom_) >> region_shift_; }
   [[nodiscard]] Address start(size_t region) const { return bottom_ + (region << region_shift_); }
-  [[nodiscard]] Region type(size_t region) const { return region_of_tag(load<uint32_t>(regions_[region], tag_)); }
-  [[nodiscard]] bool is_marking() const { return load<bool>(threads_.first(), marking_); }
+  [[nodiscard]] Region type(size_t region) const { return tags_.regions.at(load<uint32_t>(regions_[region], tag_) % tags_.regions.size()); }
+  [[nodiscard]] bool is_marking() const { return load<bool>(threads_.any(), marking_); }
 
   template <class Visit>
   [[nodiscard]] model::HeapShape survey(Visit visit) const {
@@ -128,12 +156,12 @@ class G1Heap final : public Heap {
     for (size_t i = 0; i < regions_.size(); ++i) {
       if (regions_[i] == nullptr) continue;
       const Region region = type(i);
-      // The first region of a humongous object reaches over the rest.
       const auto used = static_cast<uint64_t>(pointer_at(regions_[i], top_) - start(i));
+      const bool humongous = region == Region::starts_humongous || (region == Region::continues_humongous && !traits_.g1_humongous_top_spans);
       if (region == Region::eden) shape.eden.used += used;
       if (region == Region::survivor) shape.survivor1 = {shape.survivor1.used + used, shape.survivor1.capacity + region_bytes()};
-      if (region == Region::old || region == Region::starts_humongous) shape.tenured.used += used;
-      if (region == Region::starts_humongous) shape.humongous_bytes += used;
+      if (region == Region::old || humongous) shape.tenured.used += used;
+      if (humongous) shape.humongous_bytes += used;
       visit(i, region);
     }
     shape.eden.capacity = std::max(load<uint64_t>(eden_committed_), shape.eden.used);
@@ -143,7 +171,7 @@ class G1Heap final : public Heap {
 
   void describe_evacuation(model::Measured& measured) const {
     measured.threshold = policy_.threshold();
-    measured.previous_age_bytes = policy_.age_table();
+    (traits_.g1_age_table_is_late ? measured.previous_age_bytes : measured.age_bytes) = policy_.age_table();
     if (target_survivor_percent_ > 0) {
       const uint64_t limit = policy_.desired_survivor_bytes() * 100 / target_survivor_percent_;
       measured.survivor_limit_bytes = align_down(limit + region_bytes() / 2, region_bytes());
@@ -158,6 +186,11 @@ class G1Heap final : public Heap {
   }
 
   const Threads& threads_;
+  const ReleaseTraits& traits_;
+  RegionTags tags_;
+  Offset marking_;
+  Counter young_pauses_;
+  std::optional<uint64_t> young_pauses_before_;
   PolicyCounters policy_;
   uint64_t target_survivor_percent_;
   std::span<Address> regions_;  // null until a region is first committed
@@ -165,7 +198,6 @@ class G1Heap final : public Heap {
   Address bottom_ = nullptr;
   Offset top_ = 0;
   Offset tag_ = 0;
-  Offset marking_ = 0;
   const char* eden_committed_ = nullptr;
   const char* old_committed_ = nullptr;
   std::vector<Region> types_before_;

@@ -54,7 +54,7 @@ class GenerationalHeap final : public Heap {
   }
 
   [[nodiscard]] CollectionCounts counts() const override {
-    if (collector_ == Collector::parallel) return Heap::counts();
+    if (young_invocations_ == nullptr) return Heap::counts();
     // One pause can collect both generations, yet counts once in the heap's total.
     return {load<uint32_t>(young_invocations_), load<uint32_t>(old_invocations_)};
   }
@@ -81,7 +81,7 @@ class GenerationalHeap final : public Heap {
     measured.before = shape();
     measured.threshold = threshold();
     measured.survivor_limit_bytes = range(pointer_at(to_)).bytes();
-    measured.during_marking = completed_cycles_ != nullptr && load<uint32_t>(completed_cycles_) + 1 == total_full_collections();
+    measured.during_marking = completed_cycles_ == nullptr ? between_marks_ : load<uint32_t>(completed_cycles_) + 1 == total_full_collections();
   }
 
   bool end_pause(model::Measured& measured) override {
@@ -97,6 +97,7 @@ class GenerationalHeap final : public Heap {
     } else if (measured.young_collections == 0) {
       return false;
     }
+    if (measured.kind != PauseKind::young) between_marks_ = measured.kind == PauseKind::initial_mark;
     if (measured.young_collections > 0) measured.threshold_pressure = policy_.pressure();
     if (measured.young_collections > 0 && measured.full_collections == 0) describe_young_collection(measured);
     return true;
@@ -110,35 +111,36 @@ class GenerationalHeap final : public Heap {
     to_ = young + structs.offset("PSYoungGen::_to_space");
     old_space_ = pointer_at(pointer_at(structs.address("ParallelScavengeHeap::_old_gen")),
                             structs.offset("PSOldGen::_object_space"));
-    bottom_ = structs.offset("ImmutableSpace::_bottom");
-    end_ = structs.offset("ImmutableSpace::_end");
+    bottom_ = structs.offset({"ImmutableSpace::_bottom", "MutableSpace::_bottom"});
+    end_ = structs.offset({"ImmutableSpace::_end", "MutableSpace::_end"});
     top_ = structs.offset("MutableSpace::_top");
   }
 
   void find_generations(const VmStructs& structs) {
-    const char* generations = address() + structs.offset("GenCollectedHeap::_gens");
+    // The old generation's pointer follows the young one's, whether in an array or not.
+    const char* generations = address() + structs.offset({"GenCollectedHeap::_gens", "GenCollectedHeap::_young_gen", "SerialHeap::_young_gen"});
     const char* young = pointer_at(generations);
     const char* old = pointer_at(generations, kWordBytes);
     eden_ = young + structs.offset("DefNewGeneration::_eden_space");
     from_ = young + structs.offset("DefNewGeneration::_from_space");
     to_ = young + structs.offset("DefNewGeneration::_to_space");
     threshold_ = young + structs.offset("DefNewGeneration::_tenuring_threshold");
-    const Offset invocations =
-        structs.offset("Generation::_stat_record") + structs.offset("Generation::StatRecord::invocations");
-    young_invocations_ = young + invocations;
-    old_invocations_ = old + invocations;
-    bottom_ = structs.offset("Space::_bottom");
-    end_ = structs.offset("Space::_end");
+    if (const auto record = structs.optional_offset({"Generation::_stat_record"})) {
+      young_invocations_ = young + *record + structs.offset("Generation::StatRecord::invocations");
+      old_invocations_ = old + (young_invocations_ - young);
+    }
+    bottom_ = structs.offset({"Space::_bottom", "ContiguousSpace::_bottom"});
+    end_ = structs.offset({"Space::_end", "ContiguousSpace::_end"});
     top_ = structs.offset("ContiguousSpace::_top");
     if (collector_ == Collector::serial) {
-      old_space_ = pointer_at(old, structs.offset("OneContigSpaceCardGeneration::_the_space"));
+      old_space_ = pointer_at(old, structs.offset({"OneContigSpaceCardGeneration::_the_space", "TenuredGeneration::_the_space"}));
       return;
     }
     old_space_ = pointer_at(old, structs.offset("ConcurrentMarkSweepGeneration::_cmsSpace"));
     free_lists_.emplace(structs, old_space_);
     // Not exported: it follows the specs, the policy and one flag.
     constexpr Offset kAfterSpecs = 20;
-    completed_cycles_ = address() + structs.offset("GenCollectedHeap::_gen_specs") + kAfterSpecs;
+    if (const auto specs = structs.optional_offset({"GenCollectedHeap::_gen_specs"})) completed_cycles_ = address() + *specs + kAfterSpecs;
   }
 
   [[nodiscard]] AddressRange range(const char* space) const { return {pointer_at(space, bottom_), pointer_at(space, end_)}; }
@@ -175,6 +177,7 @@ class GenerationalHeap final : public Heap {
   const char* old_invocations_ = nullptr;
   const char* completed_cycles_ = nullptr;
   uint32_t first_threshold_ = 0;
+  bool between_marks_ = false;  // misses the sweep, which the count of cycles includes
   Offset bottom_ = 0;
   Offset end_ = 0;
   Offset top_ = 0;

@@ -23,6 +23,8 @@ struct HeapSources {
   const VmFlags& flags;
   const PerfCounters& counters;
   const Threads& threads;
+  const ReleaseTraits& traits;
+  AddressRange interpreter;
 };
 
 struct HeapPart {

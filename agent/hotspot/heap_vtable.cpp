@@ -1,75 +1,100 @@
 #include "agent/hotspot/heap_vtable.h"
 
-#include <pthread.h>
 #include <sys/mman.h>
 
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <utility>
 
 #include "model/units.h"
 
 namespace tenure::agent::hotspot {
 namespace {
 
-// Passes on every register that can hold an argument, so it is harmless in a slot of any other meaning.
-using AnyFunction = uintptr_t (*)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+// Both registers that can hold a result, and all that can hold an argument.
+struct AnyResult {
+  uintptr_t first;
+  uintptr_t second;
+};
+using AnyFunction = AnyResult (*)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
 
-// Other threads may run the watchers at any later time, so this outlives them all.
-struct Watch {
-  std::array<std::atomic<AnyFunction>, model::index_of(HeapSlot::unsafe_max_tlab_alloc) + 1> originals{};
-  std::atomic<pthread_t> watched{};
+// The chain of evidence: a call is given our thread, and we plant a TLAB size in it. Slot 0 is then asked for that
+// size and a small object; we decline. The very next call asks for just that object, and gets an address. Next time
+// we answer the first call with little room, and slot 0 gives the thread a TLAB of just that size. Only outermost
+// calls count, as nested ones see stale registers.
+struct Evidence {
+  static constexpr uintptr_t kPlantedWords = 2048;
+  static constexpr uintptr_t kSmallObjectWords = 256;
+  static constexpr uintptr_t kLittleRoomWords = 1600;
 
-  // The watched thread's alone.
   const Threads* threads = nullptr;
   const TlabFields* tlab = nullptr;
-  uintptr_t available_bytes = 0;  // from the call just before
-  uintptr_t declined_object_words = 0;
-  bool saw_outside_allocation = false;
+  bool size_comes_second = false;
+  bool nested = false;
+  std::optional<size_t> given_thread;  // the last slot that was
+  uintptr_t declined_words = 0;
+  SlowPath path;
   uintptr_t tlab_start = 0;
-  uintptr_t tlab_words = 0;
 };
-Watch watch;
 
-// A first refill is declined, which sends its object to mem_allocate. The next one goes through.
-bool declines_refill(uintptr_t words) {
-  if (watch.saw_outside_allocation || watch.available_bytes <= words * kWordBytes) return false;
-  constexpr uintptr_t kSmallObjectWords = 256;
-  const uintptr_t object_words = words - load<uintptr_t>(watch.threads->current(), watch.tlab->desired_words);
-  watch.declined_object_words = object_words < kSmallObjectWords ? object_words : 0;
-  return watch.declined_object_words != 0;
-}
+// Other threads may run the watchers at any later time, so these outlive them all.
+std::array<std::atomic<AnyFunction>, HeapVtable::kSlots> originals{};
+std::atomic<void*> watched_thread{nullptr};
+Evidence evidence;  // the watched thread's alone
 
-template <HeapSlot kSlot>
-uintptr_t watcher(uintptr_t heap, uintptr_t first, uintptr_t second, uintptr_t third, uintptr_t fourth, uintptr_t fifth) {
-  const AnyFunction original = std::get<model::index_of(kSlot)>(watch.originals).load();
-  if (watch.watched.load() != ::pthread_self()) return original(heap, first, second, third, fourth, fifth);
+[[gnu::noinline]] AnyResult watch_call(size_t slot, const std::array<uintptr_t, 6>& arguments) {
+  const auto call = [&] { return std::apply(originals.at(slot).load(), arguments); };
+  if (evidence.nested) return call();
+  const uintptr_t declined_words = std::exchange(evidence.declined_words, 0);
+  const uintptr_t tlab_words = slot == SlowPath::kNewTlab ? arguments.at(evidence.size_comes_second ? 2 : 1) : 0;
+  const bool found = evidence.path.allocate != 0;
+  if (!found && evidence.given_thread && tlab_words - Evidence::kPlantedWords - 1 < Evidence::kSmallObjectWords) {
+    evidence.path.room = *evidence.given_thread;
+    evidence.declined_words = tlab_words - Evidence::kPlantedWords;
+    return {};
+  }
 
-  if (kSlot == HeapSlot::allocate_new_tlab && declines_refill(first)) return 0;
-  const uintptr_t result = original(heap, first, second, third, fourth, fifth);
-  if (kSlot == HeapSlot::unsafe_max_tlab_alloc) {
-    Address thread = watch.threads->current();
-    watch.available_bytes = std::bit_cast<Address>(first) == thread ? result : 0;
-    // A request that is clipped to the room would hide the object's size. Our own thread needs little anyway.
-    constexpr uintptr_t kOwnTlabWords = 2048;
-    if (watch.available_bytes != 0) store(thread, watch.tlab->desired_words, kOwnTlabWords);
-  } else if (kSlot == HeapSlot::mem_allocate) {
-    watch.saw_outside_allocation |= result != 0 && first == watch.declined_object_words;
-  } else if (watch.available_bytes >= first * kWordBytes) {
-    watch.tlab_start = result;
-    watch.tlab_words = first;
+  evidence.nested = true;
+  AnyResult result = call();
+  evidence.nested = false;
+  Address thread = evidence.threads->current();
+  if (found && tlab_words == Evidence::kLittleRoomWords) {
+    evidence.tlab_start = result.first;
+  } else if (declined_words != 0 && arguments[1] == declined_words && result.first != 0) {
+    evidence.path.allocate = slot;
+  } else if (thread != nullptr && std::bit_cast<Address>(arguments[1]) == thread && result.first > Evidence::kPlantedWords * kWordBytes) {
+    evidence.given_thread = slot;
+    store(thread, evidence.tlab->desired_words, Evidence::kPlantedWords);
+    if (found && slot == evidence.path.room) result.first = Evidence::kLittleRoomWords * kWordBytes;
   }
   return result;
 }
 
-template <HeapSlot... kSlots>
-void run_watched(const HeapVtable& vtable, const std::function<void()>& attach) {
-  ((std::get<model::index_of(kSlots)>(watch.originals) = vtable.original<AnyFunction>(kSlots)), ...);
-  watch.watched = ::pthread_self();
+template <size_t kSlot>
+[[gnu::noinline]] AnyResult on_watched_thread(uintptr_t heap, uintptr_t first, uintptr_t second, uintptr_t third, uintptr_t fourth, uintptr_t fifth) {
+  return watch_call(kSlot, {heap, first, second, third, fourth, fifth});
+}
+
+// For any other thread this is a compare and a jump, and so is harmless whatever the slot's signature.
+template <size_t kSlot>
+AnyResult watcher(uintptr_t heap, uintptr_t first, uintptr_t second, uintptr_t third, uintptr_t fourth, uintptr_t fifth) {
+  const AnyFunction next = watched_thread == __builtin_thread_pointer() ? &on_watched_thread<kSlot> : std::get<kSlot>(originals).load();
+  return next(heap, first, second, third, fourth, fifth);
+}
+
+template <size_t... kSlots>
+void run_watched(const HeapVtable& vtable, const std::function<void()>& attach, std::index_sequence<kSlots...> /*slots*/) {
+  ((std::get<kSlots>(originals) = vtable.original<AnyFunction>(kSlots)), ...);
+  watched_thread = __builtin_thread_pointer();
   (vtable.replace(kSlots, &watcher<kSlots>), ...);
   attach();
   (vtable.restore(kSlots), ...);
-  watch.watched = {};
+  watched_thread = nullptr;
+}
+
+Offset tlab_field(const VmStructs& structs, const std::string& name) {
+  return structs.offset("Thread::_tlab") + structs.offset("ThreadLocalAllocBuffer::" + name);
 }
 
 }  // namespace
@@ -84,32 +109,27 @@ HeapVtable::HeapVtable(const Heap& heap) : table_(load<void**>(heap.address())) 
              "the heap's table of functions cannot be made writable");
 }
 
-void HeapVtable::write(HeapSlot slot, void* function) const {
-  std::atomic_ref(table_[model::index_of(slot)]).store(function);
-}
+void HeapVtable::write(size_t slot, void* function) const { std::atomic_ref(table_[slot]).store(function); }
 
-TlabFields::TlabFields(const VmStructs& structs)
-    : start(structs.offset("Thread::_tlab") + structs.offset("ThreadLocalAllocBuffer::_start")),
-      top(structs.offset("Thread::_tlab") + structs.offset("ThreadLocalAllocBuffer::_top")),
-      end(structs.offset("Thread::_tlab") + structs.offset("ThreadLocalAllocBuffer::_end")),
-      desired_words(structs.offset("Thread::_tlab") + structs.offset("ThreadLocalAllocBuffer::_desired_size")),
-      refills(structs.offset("Thread::_tlab") + structs.offset("ThreadLocalAllocBuffer::_number_of_refills")),
-      retired_bytes(structs.offset("Thread::_allocated_bytes")) {}
+TlabFields::TlabFields(const VmStructs& structs, const ReleaseTraits& traits)
+    : start(tlab_field(structs, "_start")),
+      top(tlab_field(structs, "_top")),
+      end(tlab_field(structs, "_end")),
+      desired_words(tlab_field(structs, "_desired_size")),
+      refills(tlab_field(structs, "_number_of_refills")),
+      retired_bytes(structs.offset("Thread::_allocated_bytes")),
+      allocation_end(traits.refill_reports_size ? end + Offset{kWordBytes} : end) {}
 
-std::optional<size_t> confirm_slots(const HeapVtable& vtable, const Threads& threads, const TlabFields& tlab,
-                                    const std::function<void()>& attach) {
-  watch.threads = &threads;
-  watch.tlab = &tlab;
-  watch.available_bytes = watch.declined_object_words = watch.tlab_start = 0;
-  watch.saw_outside_allocation = false;
-  run_watched<HeapSlot::allocate_new_tlab, HeapSlot::mem_allocate, HeapSlot::unsafe_max_tlab_alloc>(vtable, attach);
+std::optional<SlowPath> find_slow_path(const HeapVtable& vtable, const Threads& threads, const TlabFields& tlab,
+                                       const ReleaseTraits& traits, const std::function<void()>& attach) {
+  evidence = {.threads = &threads, .tlab = &tlab, .size_comes_second = traits.refill_reports_size};
+  run_watched(vtable, attach, std::make_index_sequence<HeapVtable::kSlots>());
 
   const char* thread = threads.current();
-  if (thread == nullptr || !watch.saw_outside_allocation || watch.tlab_start == 0) return std::nullopt;
-  const size_t reserve = watch.tlab_start + watch.tlab_words * kWordBytes - load<uintptr_t>(thread, tlab.end);
-  constexpr size_t kMostReserve = 64 * kKiB;
-  if (load<uintptr_t>(thread, tlab.start) != watch.tlab_start || reserve == 0 || reserve > kMostReserve) return std::nullopt;
-  return reserve;
+  if (thread == nullptr || evidence.tlab_start == 0 || load<uintptr_t>(thread, tlab.start) != evidence.tlab_start) return std::nullopt;
+  const size_t reserve = evidence.tlab_start + Evidence::kLittleRoomWords * kWordBytes - load<uintptr_t>(thread, tlab.allocation_end);
+  evidence.path.reserve_bytes = reserve;
+  return reserve > 0 && reserve < Evidence::kLittleRoomWords * kWordBytes ? std::optional(evidence.path) : std::nullopt;
 }
 
 }  // namespace tenure::agent::hotspot

@@ -10,7 +10,7 @@ namespace tenure::agent::hotspot {
 namespace {
 
 constexpr Offset kKlassOffset = 8;
-constexpr uint64_t kUnlockedMark = 1;
+constexpr uint64_t kLightweightLocking = 2;
 
 uint32_t array_header_bytes(int32_t helper) { return (static_cast<uint32_t>(helper) >> 16U) & 0xFFU; }
 uint32_t element_shift(int32_t helper) { return static_cast<uint32_t>(helper) & 0xFFU; }
@@ -29,44 +29,52 @@ uint32_t field_bytes(std::string_view descriptor, bool compressed_oops) {
 
 }  // namespace
 
-Address Objects::Compression::decode(const char* field) const {
-  if (!on) return pointer_at(field);
-  const uintptr_t narrow = load<uint32_t>(field);
-  return narrow == 0 ? nullptr : std::bit_cast<Address>(std::bit_cast<uintptr_t>(base) + (narrow << shift));
+Address Objects::Compression::widen(uint32_t narrow) const {
+  return narrow == 0 ? nullptr : std::bit_cast<Address>(std::bit_cast<uintptr_t>(base) + (uintptr_t{narrow} << shift));
 }
 
-Objects::Objects(const VmStructs& structs, const VmFlags& flags, const Classes& classes)
+Objects::Objects(const VmStructs& structs, const VmFlags& flags, const Classes& classes, JNIEnv* jni)
     : classes_(classes),
-      oops_{flags.is_on("UseCompressedOops"), pointer_at(structs.address("Universe::_narrow_oop._base")),
-            load<uint32_t>(structs.address("Universe::_narrow_oop._shift"))},
-      klasses_{flags.is_on("UseCompressedClassPointers"), pointer_at(structs.address("Universe::_narrow_klass._base")),
-               load<uint32_t>(structs.address("Universe::_narrow_klass._shift"))},
+      oops_{flags.is_on("UseCompressedOops"),
+            pointer_at(structs.address({"Universe::_narrow_oop._base", "CompressedOops::_narrow_oop._base", "CompressedOops::_base"})),
+            load<uint32_t>(structs.address({"Universe::_narrow_oop._shift", "CompressedOops::_narrow_oop._shift", "CompressedOops::_shift"}))},
+      klasses_{flags.is_on("UseCompressedClassPointers"),
+               pointer_at(structs.address({"Universe::_narrow_klass._base", "CompressedKlassPointers::_narrow_klass._base", "CompressedKlassPointers::_base"})),
+               load<uint32_t>(structs.address({"Universe::_narrow_klass._shift", "CompressedKlassPointers::_narrow_klass._shift", "CompressedKlassPointers::_shift"}))},
       alignment_(flags.number("ObjectAlignmentInBytes")),
-      monitor_header_(structs.offset("ObjectMonitor::_header")),
-      int_array_klass_(pointer_at(structs.address("Universe::_intArrayKlassObj"))) {
-  self_check(std::has_single_bit(alignment_) && structs.constant({"markOopDesc::age_shift"}) == 3,
+      monitor_header_(structs.offset({"ObjectMonitor::_header", "ObjectMonitor::_metadata"})),
+      klass_shift_in_mark_(flags.is_on("UseCompactObjectHeaders") ? static_cast<uint32_t>(structs.constant({"markWord::klass_shift"}).value_or(0)) : 0),
+      length_offset_(kKlassOffset + (klass_shift_in_mark_ != 0 ? 0 : 4) + (klasses_.on ? 0 : 4)),
+      locks_displace_header_(flags.number("LockingMode") != kLightweightLocking),
+      monitors_displace_header_(!flags.is_on("UseObjectMonitorTable")) {
+  self_check(std::has_single_bit(alignment_) && structs.constant({"markOopDesc::age_shift", "markWord::age_shift"}) == 3,
              "the object header is not the known one");
+  learn_filler(jni);
 }
 
-void Objects::check(JNIEnv* jni) const {
+void Objects::learn_filler(JNIEnv* jni) {
   constexpr jsize kLength = 5;
   jintArray array = jni->NewIntArray(kLength);
   self_check(array != nullptr, "the heap has no room for one small array");
   void* data = jni->GetPrimitiveArrayCritical(array, nullptr);  // keeps it from moving
   const char* object = *slot_of(array);
-  const bool right = klass(object) == int_array_klass_ && elements(object).size() == kLength * sizeof(jint);
+  const bool right = load<jsize>(object, length_offset_) == kLength && classes_.name(klass(object)) == "[I";
+  if (right) filler_header_bytes_ = static_cast<size_t>(elements(object).data() - object);
+  std::copy_n(object, length_offset_, filler_header_.begin());
   jni->ReleasePrimitiveArrayCritical(array, data, JNI_ABORT);
-  jni->DeleteLocalRef(array);
   self_check(right, "an array does not read as expected");
 }
 
-Address Objects::klass(const char* object) const { return klasses_.decode(object + kKlassOffset); }
+Address Objects::klass(const char* object) const {
+  if (klass_shift_in_mark_ == 0) return klasses_.decode(object + kKlassOffset);
+  return klasses_.widen(static_cast<uint32_t>(load<uint64_t>(object) >> klass_shift_in_mark_));
+}
 
 Address Objects::reference(const char* object, Offset field) const { return oops_.decode(object + field); }
 
 std::string_view Objects::elements(const char* array) const {
   const int32_t helper = classes_.layout_helper(klass(array));
-  return {array + array_header_bytes(helper), size_t{load<uint32_t>(array, length_offset())} << element_shift(helper)};
+  return {array + array_header_bytes(helper), size_t{load<uint32_t>(array, length_offset_)} << element_shift(helper)};
 }
 
 uint64_t Objects::size(const char* object) const {
@@ -81,9 +89,9 @@ uint8_t Objects::age(const char* object) const {
   constexpr uint64_t kMonitor = 2;
   auto mark = load<uint64_t>(object);
   // A locked object's header is a pointer to where the real one is kept.
-  if ((mark & kLockBits) == kStackLocked && mark != 0) {
+  if ((mark & kLockBits) == kStackLocked && mark != 0 && locks_displace_header_) {
     mark = load<uint64_t>(std::bit_cast<const char*>(mark));
-  } else if ((mark & kLockBits) == kMonitor) {
+  } else if ((mark & kLockBits) == kMonitor && monitors_displace_header_) {
     mark = load<uint64_t>(std::bit_cast<const char*>(mark - kMonitor), monitor_header_);
   }
   return static_cast<uint8_t>((mark >> 3U) & model::kMaxAge);
@@ -96,7 +104,7 @@ ClassDescription Objects::describe(const char* klass) const {
     description.layout = {.header_bytes = array_header_bytes(helper), .element_bytes = 1U << element_shift(helper)};
     return description;
   }
-  description.layout = {.header_bytes = static_cast<uint32_t>(length_offset()), .instance_bytes = instance_bytes(helper)};
+  description.layout = {.header_bytes = static_cast<uint32_t>(length_offset_), .instance_bytes = instance_bytes(helper)};
   description.fields = classes_.fields(klass);
   for (model::FieldDescription& field : description.fields) field.bytes = field_bytes(field.type, oops_.on);
   std::ranges::sort(description.fields, {}, &model::FieldDescription::offset);
@@ -104,15 +112,8 @@ ClassDescription Objects::describe(const char* klass) const {
 }
 
 void Objects::fill(Address start, size_t bytes) const {
-  store(start, 0, kUnlockedMark);
-  if (klasses_.on) {
-    const uintptr_t distance = std::bit_cast<uintptr_t>(int_array_klass_) - std::bit_cast<uintptr_t>(klasses_.base);
-    store(start, kKlassOffset, static_cast<uint32_t>(distance >> klasses_.shift));
-  } else {
-    store(start, kKlassOffset, int_array_klass_);
-  }
-  const size_t header = array_header_bytes(classes_.layout_helper(int_array_klass_));
-  store(start, length_offset(), static_cast<uint32_t>((bytes - header) / sizeof(jint)));
+  std::copy_n(filler_header_.begin(), length_offset_, start);
+  store(start, length_offset_, static_cast<uint32_t>((bytes - filler_header_bytes_) / sizeof(jint)));
 }
 
 }  // namespace tenure::agent::hotspot

@@ -3,6 +3,7 @@
 
 #include <jni.h>
 
+#include <array>
 #include <bit>
 #include <string>
 
@@ -22,10 +23,8 @@ class Objects {
   // The shortest stretch of heap that a filler can cover, with any header.
   static constexpr size_t kMinFillerBytes = 24;
 
-  Objects(const VmStructs& structs, const VmFlags& flags, const Classes& classes);
-
-  // Reads a known array through the layout.
-  void check(JNIEnv* jni) const;
+  // Checks the layout on a known array.
+  Objects(const VmStructs& structs, const VmFlags& flags, const Classes& classes, JNIEnv* jni);
 
   [[nodiscard]] Address klass(const char* object) const;
   [[nodiscard]] uint64_t size(const char* object) const;
@@ -45,17 +44,23 @@ class Objects {
     bool on = false;
     Address base = nullptr;
     uint32_t shift = 0;
-    [[nodiscard]] Address decode(const char* field) const;
+    [[nodiscard]] Address widen(uint32_t narrow) const;
+    [[nodiscard]] Address decode(const char* field) const { return on ? widen(load<uint32_t>(field)) : pointer_at(field); }
   };
 
-  [[nodiscard]] Offset length_offset() const { return klasses_.on ? 12 : 16; }
+  void learn_filler(JNIEnv* jni);
 
   const Classes& classes_;
   Compression oops_;
   Compression klasses_;
   size_t alignment_;
   Offset monitor_header_;
-  Address int_array_klass_;
+  uint32_t klass_shift_in_mark_;  // 0 unless headers are compact
+  Offset length_offset_;          // which is also where an instance's fields begin
+  bool locks_displace_header_;
+  bool monitors_displace_header_;
+  std::array<char, 16> filler_header_{};
+  size_t filler_header_bytes_ = 0;
 };
 
 // The word behind a JNI handle, which holds the object's address.

@@ -18,6 +18,7 @@ namespace {
 // `allocate_new_tlab` and `mem_allocate` can reach a safepoint.
 using RoomFunction = size_t (*)(void* heap, Address thread);
 using NewTlabFunction = Address (*)(void* heap, size_t words);
+using SizedTlabFunction = Address (*)(void* heap, size_t least_words, size_t words, size_t* given_words);
 using AllocateFunction = Address (*)(void* heap, size_t words, bool* overhead_limit_exceeded);
 
 // Made once and never freed: a thread that waits for a GC inside a hook returns to it at any later time.
@@ -25,8 +26,9 @@ struct Layout {
   const Vm& vm;
   HeapVtable vtable;
   TlabFields tlab;
-  size_t reserve = 0;  // between a TLAB's `end` and the end of its memory
   bool zeroed = false;
+  size_t least_tlab = 0;  // from JDK 11, HotSpot asks for no TLAB below this
+  SlowPath path;
 };
 const Layout* layout = nullptr;
 
@@ -47,6 +49,7 @@ struct ThreadState {
   Address start = nullptr;
   Address end = nullptr;
   Address real_end = nullptr;
+  uint64_t retired_bytes = 0;  // the thread's count, which leaves out this TLAB
   uint32_t collections = 0;
   bool ends_at_point = false;
   double interval = 0;
@@ -60,13 +63,13 @@ struct ThreadState {
   size_t room = 0;
   size_t desired = 0;  // HotSpot's own
   size_t asked = 0;    // what stands in its place
-  bool asked_to_point = false;
+  std::optional<size_t> to_point;  // the TLAB's length after the object, if it is to end at a point
   double next_interval = 0;
 
   [[nodiscard]] Address tlab(Offset field) const { return pointer_at(thread, field); }
 
   [[nodiscard]] bool owns_tlab() const {
-    return end != nullptr && tlab(layout->tlab.end) == end && tlab(layout->tlab.start) == start &&
+    return end != nullptr && tlab(layout->tlab.end) == end && tlab(layout->tlab.allocation_end) == end && tlab(layout->tlab.start) == start &&
            collections == layout->vm.heap->total_collections();
   }
 
@@ -119,14 +122,33 @@ void consider(ThreadState& state, Address object, size_t size, size_t most_bytes
 
 void keep_back(const ThreadState& state) {
   if (state.real_end == state.end) return;
-  layout->vm.objects.fill(state.end + layout->reserve, static_cast<size_t>(state.real_end - state.end));
+  layout->vm.objects.fill(state.end + layout->path.reserve_bytes, static_cast<size_t>(state.real_end - state.end));
+}
+
+void set_tlab(Address thread, Address start, Address top, Address end, uint64_t retired_bytes) {
+  const TlabFields& tlab = layout->tlab;
+  store(thread, tlab.start, start);
+  store(thread, tlab.top, top);
+  store(thread, tlab.end, end);
+  store(thread, tlab.allocation_end, end);
+  store(thread, tlab.retired_bytes, retired_bytes);
+}
+
+// Puts back the TLAB that HotSpot has retired on its way to us. Its top follows from what that added to the count.
+bool revive_tlab(const ThreadState& state, Address thread) {
+  if (state.run != current_run || state.thread != thread || state.end == nullptr || state.tlab(layout->tlab.end) != nullptr) return false;
+  const uint64_t used = load<uint64_t>(thread, layout->tlab.retired_bytes) - state.retired_bytes;
+  if (state.collections != layout->vm.heap->total_collections() || used > static_cast<size_t>(state.end - state.start)) return false;
+  set_tlab(thread, state.start, state.start + used, state.end, state.retired_bytes);
+  return true;
 }
 
 size_t on_room(void* heap, Address thread) {
-  const auto real = layout->vtable.original<RoomFunction>(HeapSlot::unsafe_max_tlab_alloc);
+  const auto real = layout->vtable.original<RoomFunction>(layout->path.room);
   AllocationSink* sink = current_sink;
   if (sink == nullptr) return real(heap, thread);
   ThreadState& state = thread_state;
+  const bool revived = layout->vm.traits.retires_before_asking && revive_tlab(state, thread);
   begin_slow_path(state, thread, *sink);
 
   const TlabFields& tlab = layout->tlab;
@@ -134,15 +156,16 @@ size_t on_room(void* heap, Address thread) {
   size_t most = state.desired;
   if (state.real_end != state.end) {
     state.refill = Refill::from_kept_part;
-    most = state.room = static_cast<size_t>(state.real_end - state.tlab(tlab.top)) + layout->reserve;
+    most = state.room = static_cast<size_t>(state.real_end - state.tlab(tlab.top)) + layout->path.reserve_bytes;
     store<Address>(thread, tlab.end, nullptr);  // so that HotSpot finds nothing to retire
   } else {
     state.refill = Refill::fresh;
+    if (revived) set_tlab(thread, nullptr, nullptr, nullptr, layout->vm.threads.allocated_bytes(thread));
     state.room = real(heap, thread) & ~(kWordBytes - 1);
   }
-  const size_t to_point = state.draw_gap(state.next_interval) + layout->reserve;
-  state.asked_to_point = to_point < most;
-  state.asked = std::min(to_point, most);
+  const size_t to_point = state.draw_gap(state.next_interval) + layout->path.reserve_bytes;
+  state.to_point = to_point < most ? std::optional(to_point) : std::nullopt;
+  state.asked = std::max(std::min(to_point, most), layout->least_tlab);
   store(thread, tlab.desired_words, state.asked / kWordBytes);
   return state.room;
 }
@@ -163,31 +186,58 @@ Address take_kept_part(const ThreadState& state) {
   return top;
 }
 
-Address on_new_tlab(void* heap, size_t words) {
-  const auto real = layout->vtable.original<NewTlabFunction>(HeapSlot::allocate_new_tlab);
-  ThreadState& state = thread_state;
-  if (state.refill != Refill::fresh && state.refill != Refill::from_kept_part) return real(heap, words);
+// `bytes` is what HotSpot asks for, and becomes what it gets. `take` gets memory from the heap, and may get less.
+template <class Take>
+Address refill(ThreadState& state, size_t& bytes, Take take) {
   const bool fresh = state.refill == Refill::fresh;
   restore_tlab(state);
 
-  const size_t bytes = words * kWordBytes;
   const size_t size = bytes < state.room ? bytes - state.asked : 0;  // a clipped request hides it
+  // A point so near that the request did not follow it needs the size; `on_allocate` is told that.
+  if (size == 0 && state.to_point && state.to_point != state.asked) return nullptr;
+  const bool at_point = state.to_point && size != 0;
   size_t whole = fresh && size != 0 ? std::min(state.room, state.desired + size) : state.room;
-  if (whole != bytes && whole - bytes < Objects::kMinFillerBytes) {
-    if (!fresh) return nullptr;
-    whole = bytes;
-  }
-  Address start = fresh ? real(heap, whole / kWordBytes) : take_kept_part(state);
-  if (start == nullptr) return nullptr;
+  const size_t piece = at_point ? size + *state.to_point : whole;
+  const auto leaves_sliver = [&] { return whole > piece && whole - piece < Objects::kMinFillerBytes; };
+  if (leaves_sliver() && !fresh) return nullptr;
+  if (leaves_sliver()) whole = std::max(piece, layout->least_tlab);
 
+  Address start = fresh ? take(whole) : take_kept_part(state);
+  if (start == nullptr) return nullptr;
+  bytes = whole < piece || leaves_sliver() ? whole : piece;
   state.refill = Refill::none;
   state.start = start;
-  state.end = start + bytes - layout->reserve;
-  state.real_end = start + whole - layout->reserve;
+  state.end = start + bytes - layout->path.reserve_bytes;
+  state.real_end = start + whole - layout->path.reserve_bytes;
   state.collections = layout->vm.heap->total_collections();
-  state.ends_at_point = state.asked_to_point && size != 0;
+  state.retired_bytes = load<uint64_t>(state.thread, layout->tlab.retired_bytes);
+  state.ends_at_point = at_point && whole >= piece;
   keep_back(state);
   consider(state, start, size, size != 0 ? size : bytes, false);
+  return start;
+}
+
+bool is_refilling(const ThreadState& state) { return state.refill == Refill::fresh || state.refill == Refill::from_kept_part; }
+
+Address on_new_tlab(void* heap, size_t words) {
+  const auto real = layout->vtable.original<NewTlabFunction>(SlowPath::kNewTlab);
+  ThreadState& state = thread_state;
+  if (!is_refilling(state)) return real(heap, words);
+  size_t bytes = words * kWordBytes;
+  return refill(state, bytes, [&](size_t whole) { return real(heap, whole / kWordBytes); });
+}
+
+Address on_sized_tlab(void* heap, size_t least_words, size_t words, size_t* given_words) {
+  const auto real = layout->vtable.original<SizedTlabFunction>(SlowPath::kNewTlab);
+  ThreadState& state = thread_state;
+  if (!is_refilling(state)) return real(heap, least_words, words, given_words);
+  size_t bytes = words * kWordBytes;
+  Address start = refill(state, bytes, [&](size_t& whole) {
+    Address taken = real(heap, least_words, whole / kWordBytes, given_words);
+    whole = *given_words * kWordBytes;
+    return taken;
+  });
+  *given_words = start == nullptr ? 0 : bytes / kWordBytes;
   return start;
 }
 
@@ -204,7 +254,7 @@ Address place_in_tlab(const ThreadState& state, size_t size) {
 // The object that went around the TLAB has used up its point, or the stretch known to have none.
 void end_tlab_at_new_point(ThreadState& state) {
   const TlabFields& tlab = layout->tlab;
-  Address old_end = state.tlab(tlab.end);
+  Address old_end = state.tlab(tlab.allocation_end);
   if (!state.owns_tlab()) state.end = state.real_end = old_end;
   if (old_end == nullptr) return;
 
@@ -216,14 +266,15 @@ void end_tlab_at_new_point(ThreadState& state) {
   state.collections = layout->vm.heap->total_collections();
   state.ends_at_point = gap < free;
   store(state.thread, tlab.end, state.end);
+  store(state.thread, tlab.allocation_end, state.end);
   if (layout->zeroed) std::fill(top, state.end, 0);
   keep_back(state);
 }
 
 Address on_allocate(void* heap, size_t words, bool* overhead_limit_exceeded) {
-  const auto real = layout->vtable.original<AllocateFunction>(HeapSlot::mem_allocate);
+  const auto real = layout->vtable.original<AllocateFunction>(layout->path.allocate);
   ThreadState& state = thread_state;
-  if (state.refill == Refill::fresh || state.refill == Refill::from_kept_part) restore_tlab(state);
+  if (is_refilling(state)) restore_tlab(state);
   const bool begun = std::exchange(state.refill, Refill::none) == Refill::failed && state.run == current_run;
   AllocationSink* sink = current_sink;
   Address thread = layout->vm.threads.current();
@@ -246,17 +297,21 @@ Address on_allocate(void* heap, size_t words, bool* overhead_limit_exceeded) {
   if (sink != nullptr) counted_bytes.fetch_add(size, std::memory_order_relaxed);
   consider(state, object, size, size, !fits);
   end_tlab_at_new_point(state);
+  state.retired_bytes = load<uint64_t>(thread, layout->tlab.retired_bytes) + size;
   return object;
 }
 
 const Layout* checked_layout(const Vm& vm, const std::function<void()>& attach, const std::function<void()>& detach) {
-  auto made = std::make_unique<Layout>(vm, HeapVtable(*vm.heap), TlabFields(vm.structs), 0, vm.flags.is_on("ZeroTLAB"));
+  auto made = std::make_unique<Layout>(vm, HeapVtable(*vm.heap), TlabFields(vm.structs, vm.traits), vm.flags.is_on("ZeroTLAB"));
   constexpr int kTries = 20;
-  for (int i = 0; i < kTries && made->reserve == 0; ++i) {
+  std::optional<SlowPath> path;
+  for (int i = 0; i < kTries && !path; ++i) {
     if (i > 0) detach();
-    made->reserve = confirm_slots(made->vtable, vm.threads, made->tlab, attach).value_or(0);
+    path = find_slow_path(made->vtable, vm.threads, made->tlab, vm.traits, attach);
   }
-  self_check(made->reserve != 0, "the heap's allocation functions are not where expected");
+  self_check(path.has_value(), "the heap's allocation functions do not behave as expected");
+  made->path = path.value_or(SlowPath{});
+  if (vm.traits.refill_reports_size) made->least_tlab = align_up(vm.flags.number("MinTLABSize"), vm.objects.alignment()) + made->path.reserve_bytes;
   return made.release();
 }
 
@@ -271,7 +326,7 @@ TlabSampler::TlabSampler(const Vm& vm, const std::function<void()>& attach, cons
 }
 
 void TlabSampler::prepare() {
-  shortcuts_.emplace(vm_.structs, vm_.flags, vm_.walker.interpreter());
+  if (vm_.traits.has_eden_shortcuts) shortcuts_.emplace(vm_.structs, vm_.flags, vm_.walker.interpreter());
   counted_bytes = 0;
 }
 
@@ -279,18 +334,22 @@ void TlabSampler::start(AllocationSink& sink) {
   ++current_run;
   current_sink = &sink;
   // `on_room` relies on the other two, so it goes in last and comes out first.
-  layout->vtable.replace(HeapSlot::mem_allocate, &on_allocate);
-  layout->vtable.replace(HeapSlot::allocate_new_tlab, &on_new_tlab);
-  layout->vtable.replace(HeapSlot::unsafe_max_tlab_alloc, &on_room);
+  layout->vtable.replace(layout->path.allocate, &on_allocate);
+  if (vm_.traits.refill_reports_size) {
+    layout->vtable.replace(SlowPath::kNewTlab, &on_sized_tlab);
+  } else {
+    layout->vtable.replace(SlowPath::kNewTlab, &on_new_tlab);
+  }
+  layout->vtable.replace(layout->path.room, &on_room);
 }
 
 void TlabSampler::stop(const std::function<void()>& safepoint) {
   current_sink = nullptr;
-  layout->vtable.restore(HeapSlot::unsafe_max_tlab_alloc);
+  layout->vtable.restore(layout->path.room);
   shortcuts_.reset();
   safepoint();
-  layout->vtable.restore(HeapSlot::allocate_new_tlab);
-  layout->vtable.restore(HeapSlot::mem_allocate);
+  layout->vtable.restore(SlowPath::kNewTlab);
+  layout->vtable.restore(layout->path.allocate);
 }
 
 uint64_t TlabSampler::allocated_bytes() { return counted_bytes.load(std::memory_order_relaxed); }

@@ -1,4 +1,5 @@
-// Samples allocation on JDK 8, which has no event for it.
+// Samples allocation. JDK 8 has no event for it; the event of later releases is biased with small TLABs, costs
+// more, and can be had by only one agent at a time.
 //
 // Sample points fall on each thread's allocated bytes at exponential distances. The thread's TLAB is made to
 // end at the next point, so the object that holds the point takes HotSpot's slow path, and no other object

@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <charconv>
 #include <format>
 
@@ -13,29 +14,29 @@
 namespace tenure::agent::hotspot {
 namespace {
 
-uint32_t supported_release(jvmtiEnv* jvmti) {
+const ReleaseTraits& traits_of(jvmtiEnv* jvmti) {
   const std::string version = system_property(jvmti, "java.vm.specification.version");
   uint32_t release = 0;
   std::from_chars(version.data() + (version.starts_with("1.") ? 2 : 0), version.data() + version.size(), release);
-  if (release != 8) throw Unsupported(std::format("this is JDK {}; Tenure works with JDK 8", release));
-  return release;
+  const auto* traits = std::ranges::find(kReleases, release, &ReleaseTraits::release);
+  if (traits == kReleases.end()) throw Unsupported(std::format("this is JDK {}; Tenure works with JDK 8, 11, 17, 21 and 25", release));
+  return *traits;
 }
 
 }  // namespace
 
 Vm::Vm(JavaVM* java_vm, jvmtiEnv* jvmti, JNIEnv* jni)
-    : release(supported_release(jvmti)),
+    : traits(traits_of(jvmti)),
       flags(structs),
       collector(collector_of(flags)),
       counters(structs),
-      classes(structs),
-      objects(structs, flags, classes),
+      classes(structs, traits),
+      objects(structs, flags, classes, jni),
       threads(structs, objects, java_vm, jvmti, jni),
-      walker(structs, classes),
+      walker(structs, classes, traits),
       metaspace(counters) {
   if (!flags.is_on("UseTLAB")) throw Unsupported("this JVM runs with -XX:-UseTLAB, and Tenure samples through TLABs");
-  objects.check(jni);
-  const HeapSources sources{structs, flags, counters, threads};
+  const HeapSources sources{structs, flags, counters, threads, traits, walker.interpreter()};
   heap = collector == model::Collector::g1 ? make_g1_heap(sources) : make_generational_heap(sources, collector);
 }
 
@@ -48,7 +49,7 @@ model::JvmInfo Vm::describe(jvmtiEnv* jvmti) const {
   return {
       .pid = static_cast<uint32_t>(::getpid()),
       .agent_version = TENURE_VERSION,
-      .java_release = release,
+      .java_release = traits.release,
       .vm_version = model::utf8_from_jvm(system_property(jvmti, "java.vm.version")),
       .main_class = model::utf8_from_jvm(command.substr(0, command.find(' '))),
       .collector = collector,
@@ -61,7 +62,6 @@ model::JvmInfo Vm::describe(jvmtiEnv* jvmti) const {
       .tenured_bytes_at_start = shape.tenured.used,
       .eden_capacity_at_start = shape.eden.capacity,
       .options = flags.given(structs),
-      .known_flags = flags.all_names(),
   };
 }
 

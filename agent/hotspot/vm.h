@@ -14,7 +14,7 @@ struct Vm {
 
   [[nodiscard]] model::JvmInfo describe(jvmtiEnv* jvmti) const;
 
-  uint32_t release;
+  const ReleaseTraits& traits;
   VmStructs structs;
   VmFlags flags;
   model::Collector collector;

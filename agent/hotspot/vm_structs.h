@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "agent/hotspot/release_traits.h"
+
 namespace tenure::agent::hotspot {
 
 using Address = char*;
@@ -50,6 +52,8 @@ class VmStructs {
   [[nodiscard]] bool has(std::string_view name) const { return find(fields_, {name}).has_value(); }
   [[nodiscard]] Offset offset(Names names) const { return static_cast<Offset>(require(fields_, names)); }
   [[nodiscard]] Offset offset(std::string_view name) const { return offset({name}); }
+  // For a field that only some releases have.
+  [[nodiscard]] std::optional<Offset> optional_offset(Names names) const { return find(fields_, names); }
   // Of a static field.
   [[nodiscard]] Address address(Names names) const;
   [[nodiscard]] Address address(std::string_view name) const { return address({name}); }

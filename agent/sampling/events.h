@@ -2,6 +2,7 @@
 // 64-bit key stands for them.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <string>
 #include <variant>
@@ -89,9 +90,9 @@ class Journal {
 
   [[nodiscard]] bool is_empty() const { return queue_.size() == 0; }
 
-  // The share of the room for samples that is free.
-  [[nodiscard]] double room() const {
-    const double cells = static_cast<double>(queue_.size()) / (kCells - kCellsForPauses);
+  // The share of the room for samples that is free, if at most `allowance` events may wait.
+  [[nodiscard]] double room(double allowance) const {
+    const double cells = static_cast<double>(queue_.size()) / std::min<double>(allowance, kCells - kCellsForPauses);
     return 1 - std::max(cells, static_cast<double>(boxed_bytes_.load(std::memory_order_relaxed)) / kDefinitionBytes);
   }
 

@@ -39,14 +39,14 @@ void NameCapture::forget(Forget what) {
 
 std::optional<uint64_t> NameCapture::stack(const char* thread) {
   std::array<hotspot::MachineFrame, kMaxFrames> buffer;  // NOLINT(*-member-init): the walk fills what it returns
-  const std::span<const hotspot::MachineFrame> frames = vm_.walker.walk(thread, salt(), buffer);
-  uint64_t key = 1;
+  const auto [frames, cut] = vm_.walker.walk(thread, salt(), buffer);
+  uint64_t key = cut ? 2 : 1;
   for (const hotspot::MachineFrame& frame : frames) key = model::mix(key + frame.key);
-  return stacks_.contains(key) || define(key, frames) ? std::optional(key) : std::nullopt;
+  return stacks_.contains(key) || define(key, frames, cut) ? std::optional(key) : std::nullopt;
 }
 
-bool NameCapture::define(uint64_t key, std::span<const hotspot::MachineFrame> frames) {
-  StackDefinition definition{.key = key, .cut = frames.size() == kMaxFrames};
+bool NameCapture::define(uint64_t key, std::span<const hotspot::MachineFrame> frames, bool cut) {
+  StackDefinition definition{.key = key, .cut = cut};
   definition.frame_keys.reserve(frames.size());
   size_t bytes = kDefinitionBytes + frames.size() * sizeof(uint64_t);
   for (const hotspot::MachineFrame& frame : frames) {
@@ -74,13 +74,14 @@ std::optional<uint64_t> NameCapture::object_class(const char* klass) {
   return key;
 }
 
-std::optional<uint32_t> NameCapture::thread_name(std::string_view utf16) {
-  utf16 = utf16.substr(0, kMaxThreadNameBytes);
-  const auto key = static_cast<uint32_t>(std::hash<std::string_view>()(utf16) | 1U);
+std::optional<uint32_t> NameCapture::thread_name(const char* thread) {
+  const auto [whole, is_utf16] = vm_.threads.name(thread);
+  const std::string_view bytes = whole.substr(0, kMaxThreadNameBytes);
+  const auto key = static_cast<uint32_t>(std::hash<std::string_view>()(bytes) << 2U | (is_utf16 ? 3U : 1U));
   if (classes_and_threads_.contains(key)) return key;
-  std::u16string name(utf16.size() / sizeof(char16_t), u'\0');
-  utf16.copy(reinterpret_cast<char*>(name.data()), utf16.size());
-  if (!journal_.add(ThreadDefinition{key, std::move(name)}, kDefinitionBytes + utf16.size())) return std::nullopt;
+  std::u16string name;
+  for (size_t i = 0; i < bytes.size(); i += is_utf16 ? 2 : 1) name += is_utf16 ? hotspot::load<char16_t>(&bytes[i]) : hotspot::load<uint8_t>(&bytes[i]);
+  if (!journal_.add(ThreadDefinition{key, std::move(name)}, kDefinitionBytes + 2 * bytes.size())) return std::nullopt;
   classes_and_threads_.add(key);
   return key;
 }

@@ -20,7 +20,7 @@ class NameCapture {
 
   std::optional<uint64_t> stack(const char* thread);
   std::optional<uint64_t> object_class(const char* klass);
-  std::optional<uint32_t> thread_name(std::string_view utf16);
+  std::optional<uint32_t> thread_name(const char* thread);
 
   // These two are for the end of a pause.
   void forget(Forget what);
@@ -41,7 +41,7 @@ class NameCapture {
   };
 
   [[nodiscard]] uint64_t salt() const;
-  bool define(uint64_t key, std::span<const hotspot::MachineFrame> frames);
+  bool define(uint64_t key, std::span<const hotspot::MachineFrame> frames, bool cut);
 
   const hotspot::Vm& vm_;
   Journal& journal_;

@@ -12,6 +12,18 @@ namespace tenure::agent {
 using model::Measured;
 using model::PauseKind;
 
+namespace {
+
+// The JVM's last resort has freed nothing. With -XX:+ExitOnOutOfMemoryError it now leaves without a word to us.
+bool is_out_of_metaspace(const Measured& measured) {
+  const bool last_resort = measured.cause == "Last ditch collection" || measured.cause == "Metadata GC Clear Soft References" ||
+                           (measured.cause == "Metadata GC Threshold" && measured.full_collections > 1);
+  const std::optional<uint64_t> before = measured.before ? measured.before->metaspace_used : std::nullopt;
+  return last_resort && before && measured.after.metaspace_used >= before;
+}
+
+}  // namespace
+
 PauseObserver::PauseObserver(hotspot::Vm& vm, SampleRecorder& recorder, uint64_t started_ns)
     : vm_(vm),
       recorder_(recorder),
@@ -75,9 +87,9 @@ void PauseObserver::on_start() noexcept try {
 
 // The thread that asked is still waiting inside Runtime.gc.
 uint64_t PauseObserver::find_requester() {
-  for (const char* thread = vm_.threads.first(); thread != nullptr; thread = vm_.threads.next(thread)) {
+  for (const char* thread : vm_.threads.all()) {
     std::array<hotspot::MachineFrame, 1> top{};
-    if (!vm_.walker.walk(thread, 0, top).empty() &&
+    if (!vm_.walker.walk(thread, 0, top).frames.empty() &&
         vm_.classes.is_method(vm_.walker.method_of(top[0]), "java/lang/Runtime", "gc")) {
       return recorder_.names().stack(thread).value_or(0);
     }
@@ -105,7 +117,9 @@ void PauseObserver::on_finish() noexcept try {
     open->event.requester_key = find_requester();
   }
   open->event.cost_ns += now_ns() - entered;
+  const bool out_of_metaspace = is_out_of_metaspace(measured);
   report(std::move(open->event), true);
+  if (out_of_metaspace) recorder_.on_exhausted(model::ExhaustionKind::metaspace);
 } catch (const std::bad_alloc&) {
   fell_behind_ = true;
 }

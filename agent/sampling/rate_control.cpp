@@ -12,7 +12,8 @@ constexpr double kCpuShare = 0.005;
 constexpr double kSamplesPerEden = 4096;
 constexpr double kShortestInterval = 4 * kKiB;
 constexpr double kLongestInterval = 16 * kMiB;
-constexpr double kMemoryNs = 1e9;
+constexpr double kMemoryNs = 5e8;
+constexpr double kLeastAllowance = 1200;
 // What a sample costs where we cannot time it: HotSpot's slow path and its walk over the handle.
 constexpr double kUntimedNsPerSample = 250;
 
@@ -23,9 +24,10 @@ double shortest_interval(uint64_t eden_bytes) {
 
 }  // namespace
 
-double RateControl::first_interval(uint64_t eden_bytes) { return std::max<double>(shortest_interval(eden_bytes), 64 * kKiB); }
+SamplingRate RateControl::first(uint64_t eden_bytes) { return {std::max<double>(shortest_interval(eden_bytes), 32 * kKiB), kLeastAllowance}; }
 
-double RateControl::next_interval(const Reading& reading, uint64_t eden_bytes) {
+SamplingRate RateControl::next(const Reading& reading, uint64_t eden_bytes) {
+  const auto recent_cpu = static_cast<double>(excess(reading.process_cpu_ns, last_.process_cpu_ns));
   const double kept = std::exp(-static_cast<double>(reading.at_ns - last_.at_ns) / kMemoryNs);
   const auto fade = [&](double& sum, uint64_t Reading::* field) {
     sum = sum * kept + static_cast<double>(excess(reading.*field, last_.*field));
@@ -41,7 +43,10 @@ double RateControl::next_interval(const Reading& reading, uint64_t eden_bytes) {
   constexpr double kPriorNs = 1000;
   const double cost = (sampling_cpu_ + kPriorSamples * kPriorNs) / (samples_ + kPriorSamples) + kUntimedNsPerSample;
   const double affordable = ratio(bytes_ * cost, process_cpu_ * kCpuShare);
-  return std::clamp(affordable, shortest_interval(eden_bytes), kLongestInterval);
+  // Samples thin out from half of the allowance on, and each may come with a definition.
+  constexpr double kAllowancePerSample = 6;
+  return {std::clamp(affordable, shortest_interval(eden_bytes), kLongestInterval),
+          std::max(kLeastAllowance, kAllowancePerSample * recent_cpu * kCpuShare / cost)};
 }
 
 }  // namespace tenure::agent

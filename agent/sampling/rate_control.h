@@ -4,6 +4,12 @@
 
 namespace tenure::agent {
 
+struct SamplingRate {
+  double interval = 0;
+  // How many events may wait for the agent's thread. A burst would otherwise be sampled at a quiet spell's rate.
+  double allowance = 1e9;
+};
+
 // Chooses the sampling interval at which sampling takes a set share of the process's own CPU time.
 class RateControl {
  public:
@@ -17,9 +23,9 @@ class RateControl {
   };
 
   // Near the usual range: a dense start would fill a short recording with samples that say little about the rest.
-  static double first_interval(uint64_t eden_bytes);
+  static SamplingRate first(uint64_t eden_bytes);
 
-  double next_interval(const Reading& reading, uint64_t eden_bytes);
+  SamplingRate next(const Reading& reading, uint64_t eden_bytes);
 
  private:
   Reading last_;

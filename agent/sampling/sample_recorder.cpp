@@ -17,7 +17,7 @@ SampleRecorder::SampleRecorder(const hotspot::Vm& vm, const hotspot::WeakSlots& 
 double SampleRecorder::interval() const noexcept {
   // Past half of any store, samples get rarer and heavier so fast that the store never fills.
   constexpr double kLeastRoom = 0.01;
-  const double pressure = 0.5 / std::clamp(std::min(tracker_.room(), journal_.room()), kLeastRoom, 0.5);
+  const double pressure = 0.5 / std::clamp(std::min(tracker_.room(), journal_.room(allowance_.load(std::memory_order_relaxed))), kLeastRoom, 0.5);
   return interval_.load(std::memory_order_relaxed) * pressure * pressure * pressure;
 }
 
@@ -29,7 +29,7 @@ void SampleRecorder::lose(SampleId id) {
 uint64_t SampleRecorder::on_sample(const hotspot::SampledAllocation& sample) noexcept try {
   const uint64_t began = now_ns();
   const std::optional<uint64_t> stack = names_.stack(sample.thread);
-  const std::optional<uint32_t> thread = names_.thread_name(vm_.threads.name(sample.thread));
+  const std::optional<uint32_t> thread = names_.thread_name(sample.thread);
   const std::optional<SampleId> id = stack && thread ? tracker_.track(sample.object, sample.size) : std::nullopt;
   if (!id) {
     lost_.fetch_add(1, std::memory_order_relaxed);

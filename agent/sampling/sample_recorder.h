@@ -5,6 +5,7 @@
 #include "agent/hotspot/allocation_sink.h"
 #include "agent/sampling/name_capture.h"
 #include "agent/sampling/object_tracker.h"
+#include "agent/sampling/rate_control.h"
 
 namespace tenure::agent {
 
@@ -23,7 +24,10 @@ class SampleRecorder final : public hotspot::AllocationSink {
   void on_placed(const char* object, uint64_t size) noexcept override { tracker_.note_placed(object, size); }
   void on_exhausted(model::ExhaustionKind kind) noexcept override { on_exhaustion_(kind); }
 
-  void set_interval(double bytes) { interval_.store(bytes, std::memory_order_relaxed); }
+  void set_rate(const SamplingRate& rate) {
+    interval_.store(rate.interval, std::memory_order_relaxed);
+    allowance_.store(rate.allowance, std::memory_order_relaxed);
+  }
   [[nodiscard]] uint64_t lost_samples() const { return lost_.load(std::memory_order_relaxed); }
 
   // At the start of a pause.
@@ -55,6 +59,7 @@ class SampleRecorder final : public hotspot::AllocationSink {
   std::vector<Waiting> waiting_;
   uint32_t pauses_ = 1;  // a ticket from before the last pause is void
   std::atomic<double> interval_{0};
+  std::atomic<double> allowance_{0};
   std::atomic<uint64_t> lost_{0};
 };
 

@@ -13,7 +13,8 @@ void Feed::pace(Clock::time_point now) {
   constexpr double kMostCredit = 2e6;
   const double waited = last_summary_ ? std::chrono::duration<double>(now - *last_summary_).count() : 1;
   const double credit = std::min(kMostCredit, credit_bytes_ + waited * kBytesPerSecond);
-  if (waited < 1 || credit < 0) return;
+  // Sooner at first, so that a short run that is killed leaves its sites too.
+  if (waited < std::clamp(seconds_of(profile_.totals().elapsed_us) / 2, 0.1, 1.0) || credit < 0) return;
   credit_bytes_ = credit;
   last_summary_ = now;
   want_summary();

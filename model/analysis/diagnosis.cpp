@@ -40,10 +40,12 @@ double died_share_of_settled(const SiteGroup& group) {
 }  // namespace
 
 Diagnosis::Diagnosis(const Recording& recording) : recording_(recording), lifetimes_(recording.summary) {
+  const auto ran_out = std::ranges::find_if(recording.exhaustions, [](const Exhaustion& exhaustion) { return exhaustion.kind <= ExhaustionKind::gc_overhead; });
   for (size_t position = 0; position < recording.collections.size(); ++position) {
     const Collection& collection = recording.collections[position];
     if (collection.index >= recording.summarised_collections) break;
     if (collection.estimated.saw_old) looks_.push_back(&collection);
+    if (collection.estimated.saw_old && ran_out != recording.exhaustions.end() && collection.measured.start_us <= ran_out->first_at_us) look_before_running_out_ = &collection;
     if (old_filled_at(recording, position)) ++fillings_;
   }
   measure_recent_promotion();
@@ -131,6 +133,12 @@ bool Diagnosis::is_kept_by_dead_objects(const SiteGroup& group) const {
 
 SiteVerdict Diagnosis::judge(const SiteGroup& group) const {
   if (group.promoted_samples == 0) return {};
+  // What happens after OutOfMemoryError, when the program lets go, says nothing of its cause.
+  if (look_before_running_out_ != nullptr) {
+    const Held held = held_by(group, *look_before_running_out_);
+    const bool much = held.bytes > static_cast<double>(recording_.jvm.number("MaxHeapSize")) / 10;
+    if (much && look_before_running_out_->estimated.live_old.bytes > static_cast<double>(look_before_running_out_->measured.after.tenured.capacity) / 3) return {Verdict::growing, held.bytes};
+  }
   const bool enough_samples = group.promoted_samples >= kSamplesForVerdict;
   const Growth growth = enough_samples || group.promoted.variance < group.promoted.bytes ? growth_of(group) : Growth::no;
   const bool settled = 1 - group.share(group.unknown_bytes) >= kSettledShare && !looks_.empty();
@@ -157,7 +165,7 @@ bool Diagnosis::promotes_next_to_nothing() const {
 Verdict Diagnosis::overall() const {
   const double premature = bytes(Verdict::premature_promotion);
   const double growing = bytes(Verdict::growing);
-  const bool ran_out = std::ranges::any_of(recording_.exhaustions, [](const Exhaustion& exhaustion) { return exhaustion.kind <= ExhaustionKind::gc_overhead; });
+  const bool ran_out = look_before_running_out_ != nullptr;
   const bool premature_matters = premature > whole_.promoted.bytes / 4 && (premature > whole_.allocated.bytes * kMaterial || fillings_ >= 2);
   if (growing > 0 && (ran_out || !premature_matters || growing > premature)) return Verdict::growing;
   if (premature_matters) return Verdict::premature_promotion;

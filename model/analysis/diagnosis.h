@@ -58,6 +58,7 @@ class Diagnosis {
   const Recording& recording_;
   Lifetimes lifetimes_;
   std::vector<const Collection*> looks_;
+  const Collection* look_before_running_out_ = nullptr;
   size_t fillings_ = 0;
   SiteGroup whole_;
   double recent_promotion_ = 0;

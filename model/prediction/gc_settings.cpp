@@ -195,8 +195,8 @@ std::vector<std::string> GcSettings::apply(const std::vector<std::string>& optio
   return std::move(reader.names);
 }
 
-GcSettings GcSettings::of(const JvmInfo& jvm) {
-  GcSettings settings{.release = jvm.java_release, .recorded_options = jvm.options, .known_flags = jvm.known_flags};
+GcSettings GcSettings::of(const JvmInfo& jvm, const std::string& known_flags) {
+  GcSettings settings{.release = jvm.java_release, .recorded_options = jvm.options, .known_flags = known_flags};
   for (const std::string& option : jvm.options) {
     try {
       settings.apply({option});

@@ -20,7 +20,7 @@ struct InvalidFlags : std::runtime_error {
 // value by default, so only given ones are held.
 struct GcSettings {
   // Those of a recording, on its machine.
-  static GcSettings of(const JvmInfo& jvm);
+  static GcSettings of(const JvmInfo& jvm, const std::string& known_flags);
 
   // Applies JVM options on top; the last of a repeated one wins. Options that do not bear on GC are passed over.
   // Returns the names of the flags that were set. Throws `InvalidFlags`.

@@ -61,7 +61,7 @@ std::vector<double> swings_of(const std::vector<double>& live) {
 }  // namespace
 
 Workload::Workload(const Recording& recording, const Lifetimes& lifetimes)
-    : settings(GcSettings::of(recording.jvm)),
+    : settings(GcSettings::of(recording.jvm, recording.known_flags)),
       allocated_bytes(real(recording.summary.totals.allocated_bytes)),
       seconds(seconds_of(recording.summary.totals.elapsed_us)),
       from_launch(!recording.jvm.attached && recording.window_start_us == 0),

@@ -57,12 +57,12 @@ TEST(EventQueue, KeepsItsSpareCellsForThoseWhoMayUseThem) {
 double settled_interval(double bytes_per_second) {
   RateControl control;
   RateControl::Reading reading;
-  double interval = RateControl::first_interval(0);
+  double interval = RateControl::first(0).interval;
   for (int tick = 0; tick < 200; ++tick) {
     const auto samples = static_cast<uint64_t>(bytes_per_second / 20 / interval);
     reading = {reading.at_ns + 50'000'000, reading.process_cpu_ns + 50'000'000, reading.sampling_cpu_ns + samples * 1000,
                reading.allocated_bytes + static_cast<uint64_t>(bytes_per_second / 20), reading.samples + samples};
-    interval = control.next_interval(reading, 0);
+    interval = control.next(reading, 0).interval;
   }
   return interval;
 }

@@ -63,8 +63,9 @@ TEST_P(Accuracy, AgesMatchTheJvmsTableAndTheModel) {
   EXPECT_LT(share_in_wrong_age(run.report.at("age_bytes").at("measured"), run.log.age_bytes), 0.01);
 }
 
+// One GC thread: two of ParNew's that race to copy a locked object both age it.
 TEST_P(Accuracy, LockedObjectsHaveTheirRealAge) {
-  const Profiled run = profile(GetParam(), "-Xms128m -Xmx128m -Xmn16m -XX:SurvivorRatio=2 -XX:-UseAdaptiveSizePolicy Lifetimes locked 600 1 1 16384", "interval=16k");
+  const Profiled run = profile(GetParam(), "-Xms128m -Xmx128m -Xmn16m -XX:SurvivorRatio=2 -XX:-UseAdaptiveSizePolicy -XX:ParallelGCThreads=1 Lifetimes locked 600 1 1 16384", "interval=16k");
   const Json& model = run.report.at("model").at("without_overflow");
   EXPECT_GT(model.at("samples"), 500);
   EXPECT_LE(model.at("wrong_age").get<double>() / model.at("samples").get<double>(), 0.01);
@@ -72,8 +73,10 @@ TEST_P(Accuracy, LockedObjectsHaveTheirRealAge) {
 
 TEST_P(Accuracy, TheAgentLeavesGcCountAndPromotionAlone) {
   for (const char* threads : {"slow periodic 30000", "perRequest periodic 6000"}) {
-    // One GC thread and fixed sizes make runs repeat.
-    const std::string arguments = std::format("{}-XX:-UseAdaptiveSizePolicy -XX:ParallelGCThreads=1 KnownBytes {}", kSmallHeap, threads);
+    // One GC thread and fixed sizes make runs repeat. A new thread's TLAB otherwise depends on how many threads
+    // happened to be alive at each GC.
+    const std::string tlab = std::string_view(threads).starts_with("slow") ? "" : "-XX:TLABSize=400k";
+    const std::string arguments = std::format("{}-XX:-UseAdaptiveSizePolicy -XX:ParallelGCThreads=1 {} KnownBytes {}", kSmallHeap, tlab, threads);
     const JavaRun alone = run_java(GetParam(), arguments);
     const Profiled watched = profile(GetParam(), arguments);
     const auto expect_close = [&](uint64_t with, uint64_t without) {
@@ -95,7 +98,7 @@ TEST_P(Accuracy, EveryTierIsSampledAndTheJvmsOwnCountStaysRight) {
 }
 
 void expect_real_program_adds_up(const Target& target, const std::string& name) {
-  const Profiled run = profile(target, "-Xms768m -Xmx768m -Xmn32m " + real_program(name, name == "ecj" ? 2 : 1));
+  const Profiled run = profile(target, "-Xms768m -Xmx768m -Xmn32m -Djdt.compiler.useSingleThread=true " + real_program(name));
   const Json& estimated = run.report.at("totals").at("estimated");
   EXPECT_NEAR(estimated.at("allocated_bytes").get<double>() / run.truth.at("mainThreadBytes"), 1, 0.05);
   EXPECT_NEAR(run.total("allocated_bytes") / run.truth.at("mainThreadBytes"), 1, 0.02);
@@ -123,7 +126,7 @@ TEST_P(Accuracy, RealProgramsAddUp) {
 TEST_P(Accuracy, StacksMatchTheJvmsOwnThroughReflectionAndHandles) {
   const Profiled run = profile(GetParam(), kSmallHeap + std::string("Stacks indirect"));
   std::string ours;
-  const Json site = site_in(run.report, "Stacks.target");
+  const Json site = site_in(report_of(run.recording, {"--top", "1000"}), "Stacks.target");
   for (const Json& frame : site.at("stack")) {
     if (frame.get<std::string>().starts_with("Stacks.")) ours += "frame " + frame.get<std::string>() + "\n";
   }
@@ -151,6 +154,26 @@ TEST_P(Accuracy, LinesStayRightWhileAClassIsRedefined) {
     EXPECT_NEAR(site.at("allocated_bytes"), 2 << 20, 4 << 16);
   }
   EXPECT_EQ(lines.size(), 60U);
+}
+
+TEST_P(Accuracy, VirtualThreadsAreSampledWithTheirOwnStacks) {
+  if (GetParam().release() < 21) GTEST_SKIP() << "no virtual threads";
+  const Profiled run = profile(GetParam(), std::format("{}{}VirtualThreads 100000", kSmallHeap, kVerifyHeap), "interval=64k");
+  for (const auto& [name, truth] : run.truth) EXPECT_NEAR(site_in(run.report, "VirtualThreads." + name).at("allocated_bytes"), truth, 0.08 * truth);
+  EXPECT_THAT(tenure({"report", run.recording, "--by", "stack", "--filter", "VirtualThreads.before"}).out,
+              testing::AllOf(HasSubstr("VirtualThread.run"), Not(HasSubstr("ForkJoinPool"))));
+}
+
+TEST_P(Accuracy, CompactHeadersAreRead) {
+  if (GetParam().release() < 25) GTEST_SKIP() << "no compact headers";
+  const std::string flags = std::format("-XX:+UseCompactObjectHeaders {}", kSmallHeap);
+  const Profiled run = profile(GetParam(), flags + "Footprint 0 0", "interval=16k");
+  const Json site = site_in(report_of(run.recording, {"--top", "1000", "--filter", "Footprint$Order"}), "Footprint.main");
+  EXPECT_EQ(site.at("layout").at("header_bytes"), 8);
+  EXPECT_NEAR(site.at("allocated_bytes"), 24 * (4 << 20), 0.08 * 24 * (4 << 20));
+  const Json model = profile(GetParam(), flags + kVerifyHeap + "-XX:SurvivorRatio=2 Lifetimes locked 600 1 1 16384", "interval=16k").report.at("model");
+  EXPECT_GT(model.at("without_overflow").at("samples"), 300);
+  EXPECT_LE(model.at("without_overflow").at("wrong_age"), 3);
 }
 
 INSTANTIATE_TEST_SUITE_P(, Accuracy, testing::ValuesIn(targets()), target_name);

@@ -218,7 +218,7 @@ TEST(Recording, OpensHoweverTheTargetOrTheViewerEnds) {
 TEST(Recording, OnAFullDiskKeepsWhatFit) {
   Service service(Target().java(checkout));
   const std::string path = scratch_path();
-  const Outcome outcome = run(Words{"prlimit", "--fsize=12000"} + tenure_command({"record", service.pid_text(), "-o", path}));
+  const Outcome outcome = run(Words{"prlimit", "--fsize=40000"} + tenure_command({"record", service.pid_text(), "-o", path}));
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, HasSubstr("cannot write " + path));
   EXPECT_FALSE(report_of(path).at("collections").empty());

@@ -1,6 +1,7 @@
 // The JVM comes to no harm, and each kind of GC event is counted as its own log counts it.
 #include <csignal>
 #include <format>
+#include <regex>
 
 #include "tests/support/jvm.h"
 
@@ -30,7 +31,8 @@ TEST_P(Safety, UnusualFlagsDoNoHarm) {
                             "-XX:TLABSize=4k -XX:-ResizeTLAB -XX:-TieredCompilation"}) {
     const Profiled run = profile(GetParam(), std::format("{}{} {} Chaos 1 2", kSmallHeap, kVerifyHeap, flags), "interval=4k");
     EXPECT_NEAR(run.report.at("totals").at("estimated").at("allocated_bytes").get<double>() / run.total("allocated_bytes"), 1, 0.1) << flags;
-    EXPECT_THAT(run.outcome.out, Not(HasSubstr("WARNING"))) << flags;
+    // The java launcher itself draws one kind of warning.
+    EXPECT_EQ(std::regex_replace(run.outcome.out, std::regex("WARNING.*CallStaticObjectMethod.*\n"), ""), "ready\n") << flags;
   }
 }
 
@@ -66,7 +68,7 @@ TEST_P(Safety, FactsDoNotNeedTheCountersFile) {
   EXPECT_TRUE(pause.at("threshold").is_number());
   EXPECT_GT(pause.at("before").at("metaspace"), 0);
   EXPECT_GT(pause.at("before").at("eden"), 1 << 20);
-  EXPECT_EQ(pause.at("after").at("eden"), 0);
+  EXPECT_LT(pause.at("after").at("eden"), 1024);  // the object that did not fit
 }
 
 TEST_P(Safety, WithoutCountersWhatIsUnknownIsShownAsUnknown) {

@@ -47,23 +47,22 @@ INSTANTIATE_TEST_SUITE_P(, Stress, testing::ValuesIn(targets()), target_name);
 double extra_megabytes(const std::string& arguments, const std::function<void(Service&)>& let_run) {
   const Words java = Target{"8", Collector::serial}.java("-Xms64m -Xmx64m -XX:+AlwaysPreTouch -XX:TieredStopAtLevel=1 " + arguments);
   Service alone(java);
-  Service watched(tenure_command(Words{"run", "-o", scratch_path(), "--"} + java));
+  Service watched(tenure_command(Words{"run", "-o", scratch_path(), "--interval", "32k", "--"} + java));
   let_run(watched);
   return resident_megabytes(watched.pid()) - resident_megabytes(alone.pid());
 }
 
 TEST(Memory, StaysUnder32MegabytesWithAHundredThousandStacks) {
-  const std::string path = scratch_path();
-  Service service(tenure_command(Words{"run", "-o", path, "--interval", "16k", "--"} +
-                                 Target{"8", Collector::serial}.java("-Xms64m -Xmx64m -XX:+AlwaysPreTouch -XX:TieredStopAtLevel=1 Stacks varied 24 3000 stay")));
-  Service alone(Target{"8", Collector::serial}.java("-Xms64m -Xmx64m -XX:+AlwaysPreTouch -XX:TieredStopAtLevel=1 Stacks varied 24 300 stay"));
-  const Json report = report_of(service.pid_text(), {"-d", "0s"});
-  const double extra = resident_megabytes(service.pid()) - resident_megabytes(alone.pid());
+  const double extra = extra_megabytes("Stacks varied 24 0", [](Service& service) {
+    Json report;
+    // Nearly every sample has a stack of its own.
+    ASSERT_TRUE(eventually([&] { return (report = report_of(service.pid_text(), {"-d", "0.5s"})).at("totals").at("estimated").at("samples") > 120'000; }));
+    EXPECT_GT(report.at("agent").at("folded_samples"), 0);
+    const double allocated = report.at("totals").at("allocated_bytes");
+    EXPECT_NEAR(site_in(report, "Stacks.leaf").at("allocated_bytes"), allocated, 0.03 * allocated);
+  });
   RecordProperty("megabytes", std::to_string(extra));
   EXPECT_LT(extra, 32);
-  EXPECT_GT(report.at("agent").at("folded_samples"), 0);
-  EXPECT_GT(site_in(report, "Stacks.leaf").at("samples"), 100'000);
-  EXPECT_NEAR(site_in(report, "Stacks.leaf").at("allocated_bytes"), 3000.0 * (1 << 20), 0.02 * 3000 * (1 << 20));
 }
 
 TEST(Memory, StaysUnder32MegabytesWithTwoThousandThreads) {

@@ -12,7 +12,7 @@ class FakeHeap {
 
   static model::JvmInfo jvm() { return {.pid = 7, .java_release = 8, .collector = model::Collector::serial, .has_counters = true}; }
 
-  explicit FakeHeap(const model::TenuringRules& rules = {}) : profile(jvm(), rules) {}
+  explicit FakeHeap(const model::TenuringRules& rules = {}) : profile(jvm(), "", rules) {}
 
   model::Origin origin(const std::string& method, uint32_t line = 1) {
     model::NameTable& names = profile.names();

@@ -22,7 +22,7 @@ std::vector<std::vector<uint64_t>> numbers_in(const std::string& text, const cha
 void read_jdk8(GcLog& log) {
   const auto count = [&](const char* pattern) { return numbers_in(log.text, pattern).size(); };
   log.young_collections = count(R"(\[(?:DefNew|ParNew|GC pause)|\[GC \([^\[]*\[PSYoungGen)");
-  log.full_collections = count(R"(\[Tenured|\[CMS[:0-9 ]|\[ParOldGen|\[Full GC \([^\[\n]*M->)");
+  log.full_collections = count(R"(\[Tenured|\[CMS[:0-9 ]|\[ParOldGen|\[Full GC \([^\[\n]*[KM]->)");
   log.remarks = count(R"(CMS Final Remark|\[GC remark)");
   for (const auto& kb : numbers_in(log.text, R"(: (\d+)K->(\d+)K\(\d+K\)(?:, [\d.]+ secs)?\] (\d+)K->(\d+)K\(\d+K\), [\d.]+ secs\] \[Times)")) {
     log.promoted_bytes += excess(kb[3] - kb[1], kb[2] - kb[0]) * kKiB;

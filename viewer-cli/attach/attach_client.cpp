@@ -152,7 +152,7 @@ std::string failure_in(const std::string& reply) {
   std::ranges::replace(detail, '\n', ' ');
   constexpr int kAlreadyThere = -5;
   if (int code = 0; std::istringstream(detail) >> code) {
-    if (code > 0) return "the agent could not make its socket: " + std::generic_category().message(code);
+    if (code > 0) return "the agent could not make its socket or thread: " + std::generic_category().message(code);
     return code == 0 || code == kAlreadyThere ? "" : "the agent failed to start; the JVM's stderr has the cause";
   }
   return "it could not load the agent" + (detail.empty() ? "; its glibc may be older than 2.17, or a security policy forbids it" : ": " + detail);
@@ -175,6 +175,9 @@ Descriptor reach_agent(pid_t pid, const std::string& agent_options) {
   wait_until(5s, [&] {
     const JvmProcess jvm = require_started_jvm(pid);
     if (!jvm.has_agent) {
+      if (jvm.warns_of_agents && !jvm.has_agent_library) {
+        tell("the JVM will log a warning about a dynamically loaded agent; start it with -XX:+EnableDynamicAgentLoading to allow that");
+      }
       const LibraryDelivery library(jvm);
       const AttachListener listener(process);
       const Descriptor socket = jvm.listens_for_attach ? listener.connect() : listener.start();

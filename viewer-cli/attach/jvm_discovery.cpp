@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "model/text.h"
+#include "model/units.h"
 #include "protocol/endpoint.h"
 #include "viewer-cli/attach/perf_file.h"
 #include "viewer-cli/io.h"
@@ -25,11 +26,10 @@ using Counters = std::map<std::string, std::string>;
 constexpr std::string_view kAtLaunch = "restart it under `tenure run`";
 
 // The target chooses these names, so anything but a small plain file is passed over.
-std::string read_inside(const Process& process, const fs::path& path) {
-  constexpr uintmax_t kLargest = 4U << 20U;
+std::string read_inside(const Process& process, const fs::path& path, uint64_t largest = 4 * kMiB) {
   std::error_code missing;
   const fs::path ours = process.inside(path);
-  return fs::is_regular_file(ours, missing) && fs::file_size(ours, missing) <= kLargest ? read_file(ours) : "";
+  return fs::is_regular_file(ours, missing) && fs::file_size(ours, missing) <= largest ? read_file(ours) : "";
 }
 
 class MappedFiles {
@@ -96,13 +96,15 @@ class Options {
   std::string main_;
 };
 
+// libjvm says of itself "... VM (25.472-b08) for linux-amd64", or from JDK 9 on "(17.0.15+6)".
 std::string version_of(const Process& process, const fs::path& libjvm) {
-  for (fs::path folder = libjvm.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
-    for (const std::string& word : split_options(read_inside(process, folder / "release"))) {
-      if (word.starts_with("JAVA_VERSION=")) return word.substr(word.find('=') + 1);
-    }
-  }
-  return "";
+  const std::string library = read_inside(process, libjvm, 512 * kMiB);
+  const size_t end = library.find(") for linux-");
+  if (end == std::string::npos) return "";
+  const std::string version = library.substr(library.rfind('(', end) + 1, 32);
+  const std::string number = version.substr(0, version.find_first_not_of("0123456789."));
+  const bool old_style = std::string_view(version).substr(number.size()).starts_with("-b") && number.starts_with('2');
+  return old_style ? std::format("1.{}.0_{}", 8 - ('5' - number[1]), number.substr(number.find('.') + 1)) : number;
 }
 
 std::string collector_of(const Options& options, Counters& counters) {
@@ -149,7 +151,10 @@ std::string kind_obstacle(const JvmProcess& jvm, const MappedFiles& files) {
   Elf64_Ehdr header{};
   std::ifstream(jvm.process.proc("exe")).read(reinterpret_cast<char*>(&header), sizeof header);
   if (header.e_ident[EI_CLASS] == ELFCLASS32) return "it is a 32-bit JVM, and Tenure needs a 64-bit one";
-  if (!jvm.version.empty() && !jvm.version.starts_with("1.8")) return std::format("it is JDK {}, and Tenure works with JDK 8", jvm.version);
+  const std::string release = jvm.version.substr(0, jvm.version.find_first_not_of("0123456789", jvm.version.starts_with("1.") ? 2 : 0));
+  if (!std::set<std::string>{"", "1.8", "11", "17", "21", "25"}.contains(release)) {
+    return std::format("it is JDK {}, and Tenure works with JDK 8, 11, 17, 21 and 25", jvm.version);
+  }
   if (jvm.collector == "ZGC" || jvm.collector == "Shenandoah" || jvm.collector == "Epsilon") {
     return std::format("it runs {}, and Tenure works with Serial, Parallel, CMS and G1", jvm.collector);
   }
@@ -163,6 +168,7 @@ std::string attach_obstacle(JvmProcess& jvm, const Options& options, Counters& c
     return std::format("it runs with -XX:+DisableAttachMechanism; {}", kAtLaunch);
   }
   if (!options.switch_of("EnableDynamicAgentLoading").value_or(true)) return std::format("it runs with -XX:-EnableDynamicAgentLoading; {}", kAtLaunch);
+  jvm.warns_of_agents = (jvm.version.starts_with("21") || jvm.version.starts_with("25")) && !options.switch_of("EnableDynamicAgentLoading");
   std::error_code missing;
   if (jvm.listens_for_attach) {
     if (fs::exists(fs::symlink_status(attach_socket_path(jvm.process), missing))) return "";

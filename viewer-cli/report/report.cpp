@@ -75,7 +75,7 @@ std::vector<std::string> caveats(const Recording& recording) {
   std::vector<std::string> notes;
   if (!recording.end) {
     notes.push_back(std::format("The recording is cut short, or still being written; it is read up to its last whole message. "
-                                "Totals and sites are as of {}.", seconds_text(seconds_of(totals.elapsed_us))));
+                                "Sites are as of {}.", seconds_text(seconds_of(recording.summarised_at_us))));
   } else if (recording.end->reason == model::EndReason::failed) {
     notes.push_back("The agent stopped early: " + recording.end->message);
   }

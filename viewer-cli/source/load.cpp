@@ -48,6 +48,17 @@ void drop_before(model::Recording& recording, const model::Summary& start, uint6
   std::erase_if(recording.exhaustions, [&](const model::Exhaustion& exhaustion) { return exhaustion.first_at_us < recording.window_start_us; });
 }
 
+// A recording that is cut short has pauses after its last summary.
+void count_last_pauses(model::Recording& recording) {
+  model::Totals& totals = recording.summary.totals;
+  for (const model::Collection& collection : recording.collections) {
+    if (collection.index < recording.summarised_collections) continue;
+    totals.add(collection);
+    totals.allocated_bytes = std::max(totals.allocated_bytes, collection.measured.allocated_bytes);
+    totals.elapsed_us = std::max(totals.elapsed_us, collection.measured.start_us);
+  }
+}
+
 uint64_t microseconds_or(const std::string& text, uint64_t fallback) { return text.empty() ? fallback : static_cast<uint64_t>(parse_duration(text).count()); }
 
 }  // namespace
@@ -85,6 +96,7 @@ model::Recording load_recording(const SourceOptions& options) {
   if (since > 0 && (!start || start->totals.elapsed_us == recording.summary.totals.elapsed_us)) {
     fail("nothing is left of {} after --since {}: it ends at {}", stream.name(), options.since, seconds_text(seconds_of(recording.summary.totals.elapsed_us)));
   }
+  if (!recording.end) count_last_pauses(recording);
   if (start) drop_before(recording, *start, first_collection);
   return recording;
 }
