@@ -15,8 +15,9 @@ dependencies:
   - cli11=2.7.2
   - nlohmann_json=3.12.0
   - zlib=1.3.2
-  - clang-tools=22.1.8
+  - clang-tools=22.1
   - ftxui=6.1.9
   - python=3.13
-  - ruff=0.14
-  - mypy=1.19
+  - ruff=0.16.9
+  - mypy=1.20.0
+  - nodejs=22

@@ -5,7 +5,6 @@
 #include "agent/clock.h"
 #include "agent/jvmti/environment.h"
 
-
 namespace tenure::agent {
 namespace {
 
@@ -20,7 +19,8 @@ void on_exhaustion(model::ExhaustionKind kind) noexcept try {
 
 }  // namespace
 
-Capture::Capture(Host& host, JNIEnv* jni, hotspot::TlabSampler& sampler, const Options& options, model::Profile& profile)
+Capture::Capture(Host& host, JNIEnv* jni, hotspot::TlabSampler& sampler, const Options& options,
+                 model::Profile& profile)
     : host_(host),
       jni_(jni),
       sampler_(sampler),
@@ -33,7 +33,7 @@ Capture::Capture(Host& host, JNIEnv* jni, hotspot::TlabSampler& sampler, const O
       observer_(*host.vm, recorder_, started_ns_),
       reader_(profile, started_ns_) {
   recorder_.set_rate(fixed_interval_ ? SamplingRate{static_cast<double>(*fixed_interval_)}
-                                         : RateControl::first(profile.jvm().eden_capacity_at_start));
+                                     : RateControl::first(profile.jvm().eden_capacity_at_start));
   sampler_.prepare();
   host_.pause_observer = &observer_;
   host_.set_events(true);
@@ -82,11 +82,11 @@ void Capture::steer() {
   const uint64_t eden_bytes = profile_.history().empty() ? profile_.jvm().eden_capacity_at_start
                                                          : profile_.history().back().measured.after.eden.capacity;
   recorder_.set_rate(rate_.next({.at_ns = totals.elapsed_us * 1000,
-                                              .process_cpu_ns = totals.process_cpu_us * 1000,
-                                              .sampling_cpu_ns = reader_.hook_ns() + reading_ns_,
-                                              .allocated_bytes = totals.allocated_bytes,
-                                              .samples = totals.samples},
-                                             eden_bytes));
+                                 .process_cpu_ns = totals.process_cpu_us * 1000,
+                                 .sampling_cpu_ns = reader_.hook_ns() + reading_ns_,
+                                 .allocated_bytes = totals.allocated_bytes,
+                                 .samples = totals.samples},
+                                eden_bytes));
 }
 
 }  // namespace tenure::agent

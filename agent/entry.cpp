@@ -26,12 +26,14 @@ Entry earlier_copy(const char* name) {
   void* entry = first == nullptr ? nullptr : ::dlsym(first, name);
   Dl_info theirs{};
   Dl_info ours{};
-  const bool other = ::dladdr(entry, &theirs) != 0 && ::dladdr(&session_runs, &ours) != 0 && theirs.dli_fbase != ours.dli_fbase;
+  const bool other =
+      ::dladdr(entry, &theirs) != 0 && ::dladdr(&session_runs, &ours) != 0 && theirs.dli_fbase != ours.dli_fbase;
   return other ? reinterpret_cast<Entry>(entry) : nullptr;
 }
 
 std::unique_ptr<SessionPlan> plan_session(const char* options, bool attached) {
-  auto plan = std::make_unique<SessionPlan>(parse_options(options == nullptr ? "" : options, static_cast<uint32_t>(::getpid())), attached);
+  auto plan = std::make_unique<SessionPlan>(
+      parse_options(options == nullptr ? "" : options, static_cast<uint32_t>(::getpid())), attached);
   if (!plan->options.file.empty()) plan->file = protocol::create_recording_file(plan->options.file);
   try {
     plan->endpoint = protocol::open_endpoint();

@@ -76,8 +76,8 @@ void add_metaspace(std::map<MemoryArea, AreaUse>& areas, const hotspot::Vm& vm) 
   const hotspot::Metaspace::Use whole = vm.metaspace.whole();
   const hotspot::Metaspace::Use classes = vm.metaspace.class_space();
   if (!whole.used || !whole.committed) return;
-  areas[MemoryArea::metaspace] = {{}, excess(*whole.used, classes.used.value_or(0)),
-                                  excess(*whole.committed, classes.committed.value_or(0))};
+  areas[MemoryArea::metaspace] = {
+      {}, excess(*whole.used, classes.used.value_or(0)), excess(*whole.committed, classes.committed.value_or(0))};
   areas[MemoryArea::class_space] = {{}, classes.used, classes.committed};
 }
 

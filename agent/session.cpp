@@ -53,7 +53,8 @@ class Session : Pinned {
         ends_with_viewers_(plan.attached && !plan.file),
         profile_(describe(host, plan.attached), host.vm->flags.all_names()),
         capture_(host, jni, sampler, plan.options, profile_),
-        server_(std::exchange(plan.endpoint, std::nullopt), profile_, [this](const model::Request& request) { serve(request); }) {
+        server_(std::exchange(plan.endpoint, std::nullopt), profile_,
+                [this](const model::Request& request) { serve(request); }) {
     if (plan.file) file_.emplace(profile_, plan.options, std::move(plan.file));
     host_.classes.restart();
     host_.mailbox.open([this] { server_.wake(); });
@@ -76,7 +77,9 @@ class Session : Pinned {
       server_.run_for(eventful ? 50ms : 200ms);
 
       constexpr auto kFirstViewerWait = 10s;
-      if (ends_with_viewers_ && server_.viewers() == 0 && (server_.has_had_viewer() || now - started > kFirstViewerWait)) return;
+      if (ends_with_viewers_ && server_.viewers() == 0 &&
+          (server_.has_had_viewer() || now - started > kFirstViewerWait))
+        return;
     }
   }
 
@@ -101,7 +104,8 @@ class Session : Pinned {
     model::MemoryMap map = survey_memory(*host_.vm);
     map.at_us = capture_.elapsed_us();
     map.loaders = classes_.loaders;
-    map.areas.push_back({model::MemoryArea::direct_buffers, classes_.direct_buffer_bytes, classes_.direct_buffer_bytes});
+    map.areas.push_back(
+        {model::MemoryArea::direct_buffers, classes_.direct_buffer_bytes, classes_.direct_buffer_bytes});
     profile_.on_memory_map(std::move(map));
     last_survey_ = Clock::now();
     survey_cost_ = last_survey_ - began;

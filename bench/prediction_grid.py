@@ -84,7 +84,7 @@ def bad_flags(workload: Workload, collector: str) -> list[str]:
 def kept_path(flags: list[str], workload: Workload, release: int, suffix: str) -> Path:
     """Results stay in build/bench, so that a change to the model is judged without running everything again."""
     jvm.SCRATCH.mkdir(exist_ok=True)
-    return jvm.SCRATCH / (hashlib.sha256(repr((flags, workload.program, release)).encode()).hexdigest()[:16] + suffix)
+    return jvm.SCRATCH / (hashlib.sha256(repr((flags, workload.name, release)).encode()).hexdigest()[:16] + suffix)
 
 
 def recording(workload: Workload, collector: str, release: int) -> Path:

@@ -21,7 +21,7 @@ public final class CheckoutService {
 
   private void renderPage() {
     for (int i = 0; i < 62; i++) {
-      Fixture.sink = new char[56];
+      Fixture.escape(new char[56]);
     }
   }
 

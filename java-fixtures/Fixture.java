@@ -9,7 +9,15 @@ final class Fixture {
   /** Storing here keeps the JIT from removing an allocation. */
   static Object sink;
 
+  private static final Object[] RECENT = new Object[16];
+  private static int next;
+
   private Fixture() {}
+
+  /** The same in a loop, where the JIT would drop a store to one field that the next overwrites. */
+  static void escape(Object object) {
+    RECENT[next++ & 15] = object;
+  }
 
   static void truth(String name, long value) {
     System.out.println("truth " + name + " " + value);
@@ -23,7 +31,7 @@ final class Fixture {
   /** Allocates about that many bytes, which die at once. */
   static void garbage(long bytes) {
     for (long i = 0; i < bytes / 256; i++) {
-      sink = new byte[256 - ARRAY_HEADER];
+      escape(new byte[256 - ARRAY_HEADER]);
     }
   }
 

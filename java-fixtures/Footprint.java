@@ -21,7 +21,7 @@ public final class Footprint {
     ByteBuffer buffer = ByteBuffer.allocateDirect(24 << 20);
     long before = Fixture.threadAllocatedBytes();
     for (int i = 0; i < 4 << 20; i++) {
-      Fixture.sink = new Order();
+      Fixture.escape(new Order());
     }
     Fixture.truth("countedBytes", Fixture.threadAllocatedBytes() - before);
     System.gc();

@@ -12,21 +12,19 @@ public final class KnownBytes {
   private static final long[] BYTES = new long[SITES.length];
   private static final Object[] KEPT = new Object[12000];
   private static final Random RANDOM = new Random(1);
-  // Volatile, or the JIT would drop an object that the next site overwrites at once.
-  private static volatile Object latest;
   private static boolean periodic;
   private static int steps;
 
   private static void tiny() {
     for (int i = 0; i < 128; i++) {
-      Fixture.sink = new Object();
+      Fixture.escape(new Object());
     }
     BYTES[0] += 128 * 16;
   }
 
   private static void small() {
     for (int i = 0; i < 32; i++) {
-      Fixture.sink = new long[6];
+      Fixture.escape(new long[6]);
     }
     BYTES[1] += 32 * 64;
   }
@@ -37,18 +35,18 @@ public final class KnownBytes {
   }
 
   private static void medium() {
-    latest = new byte[16384 - Fixture.ARRAY_HEADER];
+    Fixture.escape(new byte[16384 - Fixture.ARRAY_HEADER]);
     BYTES[3] += 16384;
   }
 
   private static void huge() {
-    latest = new byte[(1 << 20) - Fixture.ARRAY_HEADER];
+    Fixture.escape(new byte[(1 << 20) - Fixture.ARRAY_HEADER]);
     BYTES[4] += 1 << 20;
   }
 
   /** The first object of a thread, or of its turn. */
   private static void first() {
-    latest = new int[252];
+    Fixture.escape(new int[252]);
     BYTES[5] += 1024;
   }
 

@@ -8,6 +8,7 @@ import java.util.Random;
  *
  * <ul>
  *   <li>depth N MB: under N frames. Prints how long that took, after a warm-up.
+ *   <li>afterwards N MB: the same, once a line has come on stdin.
  *   <li>varied BITS MB: under 2^BITS different stacks; 0 MB runs until killed.
  *   <li>indirect: through reflection, a method handle and a lambda; prints the stack as the JVM sees it.
  *   <li>overflow: at the very edge of the stack.
@@ -18,7 +19,7 @@ public final class Stacks {
 
   private static void leaf(int objects) {
     for (int i = 0; i < objects; i++) {
-      Fixture.sink = new long[6];
+      Fixture.escape(new long[6]);
     }
     bytes += objects * 64L;
   }
@@ -77,12 +78,17 @@ public final class Stacks {
     }
   }
 
-  public static void main(String[] args) throws ReflectiveOperationException {
+  public static void main(String[] args) throws Exception {
     long wanted = args.length > 2 ? Long.parseLong(args[2]) * Fixture.MB : 0;
     switch (args[0]) {
+      case "afterwards":
       case "depth":
         int depth = Integer.parseInt(args[1]);
         for (int i = 0; i < 20000; i++) down(depth, 200);
+        if (args[0].equals("afterwards")) {
+          Fixture.ready();
+          System.in.read();
+        }
         long before = bytes;
         long start = System.nanoTime();
         while (bytes - before < wanted) down(depth, 2000);

@@ -6,11 +6,11 @@ import java.util.concurrent.TimeUnit;
 /** For JDK 21 and later: a virtual thread per request, which allocates before and after it is parked. */
 public final class VirtualThreads {
   private static void before() {
-    Fixture.sink = new byte[4096 - Fixture.ARRAY_HEADER];
+    Fixture.escape(new byte[4096 - Fixture.ARRAY_HEADER]);
   }
 
   private static void after() {
-    for (int i = 0; i < 64; i++) Fixture.sink = new long[14];
+    for (int i = 0; i < 64; i++) Fixture.escape(new long[14]);
   }
 
   private static void request(int depth) {

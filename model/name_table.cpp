@@ -82,7 +82,8 @@ FrameId NameTable::frame(std::string_view class_name, std::string_view method, s
 ClassId NameTable::object_class(std::string_view name, Class layout, std::span<const FieldDescription> fields) {
   layout.name = string(name);
   const size_t known = classes_.size();
-  const auto id = layout.name == StringId{} ? std::nullopt : classes_.intern(ClassKey{layout.name, layout.instance_bytes});
+  const auto id =
+      layout.name == StringId{} ? std::nullopt : classes_.intern(ClassKey{layout.name, layout.instance_bytes});
   if (id && classes_.size() > known) {
     // Names of code matter more than names of fields.
     if (fields_ + fields.size() <= kFields && strings_.fullness() < 0.5) {

@@ -118,16 +118,20 @@ void Recording::apply(Update update) {
   missed_collections += update.missed_collections;
   append(collections, update.collections);
   append(exhaustions, update.exhaustions);
-  if (update.memory) {
-    if (!first_memory) first_memory = update.memory;
-    memory = std::move(update.memory);
-  }
+  if (update.memory) memory = std::move(update.memory);
   append(pending_.allocations, update.allocations);
   append(pending_.promotions, update.promotions);
   append(pending_.deaths, update.deaths);
   append(pending_.still_alive, update.still_alive);
   if (update.ends_summary && update.totals) end_summary(*update.totals);
   if (update.end) end = std::move(update.end);
+}
+
+size_t Recording::forget_old_pauses() {
+  constexpr size_t kKept = 20'000;
+  size_t forgotten = 0;
+  for (; collections.size() > kKept; ++forgotten) collections.pop_front();
+  return forgotten;
 }
 
 std::vector<FrameId> Recording::frames(StackId stack) const {

@@ -45,7 +45,6 @@ struct Recording {
   uint64_t summaries = 0;
   uint64_t summarised_at_us = 0;
   uint64_t summarised_collections = 0;  // the index after the last collection that `summary` counts
-  std::optional<MemoryMap> first_memory;
   std::optional<MemoryMap> memory;
   std::vector<Exhaustion> exhaustions;
   std::optional<End> end;
@@ -53,6 +52,9 @@ struct Recording {
 
   // Throws `DamagedUpdate`. Site figures take effect together, when their summary ends.
   void apply(Update update);
+
+  // For a viewer that stays for weeks. Returns how many went.
+  size_t forget_old_pauses();
 
   [[nodiscard]] const std::string& text(StringId id) const { return names.strings[index_of(id)]; }
   [[nodiscard]] const Site& site(SiteId id) const { return names.sites[index_of(id)]; }

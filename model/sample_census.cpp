@@ -42,7 +42,11 @@ void SampleCensus::on_birth(const Birth& birth, Totals& totals) {
   if (samples_.size() <= index_of(birth.id)) samples_.resize(index_of(birth.id) + 1);
   const Moment now{birth.allocated_bytes, birth.at_us, collections_};
   Sample& sample = samples_[index_of(birth.id)];
-  sample = {.origin = counted.origin, .size = birth.size, .weight = birth.weight, .born = now, .last_alive = now,
+  sample = {.origin = counted.origin,
+            .size = birth.size,
+            .weight = birth.weight,
+            .born = now,
+            .last_alive = now,
             .placement = {Space::eden}};
   if (birth.in_old) {
     const PromotionCause cause = cause_of(birth);
@@ -73,7 +77,8 @@ uint64_t& SampleCensus::live_sum(const Sample& sample) {
 // A cycle finds what was dead when it began. Those that died since are not found, so counting the time since would
 // make every lifetime look longer.
 Moment SampleCensus::dead_by(const Sample& sample, const Moment& now, const Collection& collection) const {
-  const bool by_marking = collection.measured.kind == PauseKind::remark && marking_ && sample.placement.space == Space::tenured;
+  const bool by_marking =
+      collection.measured.kind == PauseKind::remark && marking_ && sample.placement.space == Space::tenured;
   return by_marking && sample.old_since_pause <= marking_->pause ? marking_->began : now;
 }
 
@@ -100,7 +105,8 @@ void SampleCensus::apply(const Fate& fate, const Moment& now, Collection& collec
       sample.weight = fate.weight;
       return;
     case Fate::Kind::dead:
-      ledger_.count_death({sample.origin.site, sample.born, sample.last_alive, dead_by(sample, now, collection)}, sample.weight);
+      ledger_.count_death({sample.origin.site, sample.born, sample.last_alive, dead_by(sample, now, collection)},
+                          sample.weight);
       if (was_old) ledger_.change_promotion(sample.promotion_row).died_bytes += whole(sample.weight);
       [[fallthrough]];
     case Fate::Kind::thinned_out:

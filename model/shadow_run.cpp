@@ -122,7 +122,8 @@ std::optional<Predicted> ShadowRun::predict(const Measured& measured) {
   std::optional<Predicted> predicted = choose_threshold(measured);
   if (!predicted) return std::nullopt;
 
-  const ShadowHeap::YoungOutcome outcome = heap_.collect_young(predicted->threshold, room_for_samples(predicted->threshold, measured.survivor_limit_bytes));
+  const ShadowHeap::YoungOutcome outcome =
+      heap_.collect_young(predicted->threshold, room_for_samples(predicted->threshold, measured.survivor_limit_bytes));
   predicted->age_bytes = outcome.age_bytes;
   predicted->promoted_bytes = outcome.promoted_bytes;
   predicted->overflow = outcome.overflow;

@@ -34,7 +34,7 @@ class ShadowRun {
   // The table that the next threshold comes from, and how far each of its running sums may be off.
   AgeTable ages_;
   std::vector<double> age_variance_;
-  AgeTable fitted_ages_;  // scaled to the bytes in the survivor space, which is a better guess
+  AgeTable fitted_ages_;   // scaled to the bytes in the survivor space, which is a better guess
   uint64_t unseen_bytes_;  // survivors that may be older than the recording
   bool ages_known_;
   uint64_t survivor_capacity_ = 0;

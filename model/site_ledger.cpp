@@ -69,7 +69,8 @@ SiteLedger::Counted SiteLedger::count_allocation(const Birth& birth) {
   sums.stamp = stamp_;
   constexpr uint64_t kLarge = 4 * kKiB;
   if (birth.size >= kLarge) {
-    if (const auto cell = deaths_.intern(LifetimeKey{origin.site, LifetimeUnit::object_size, 0, size_bin(birth.size)})) add_to_cell(*cell, birth.weight);
+    if (const auto cell = deaths_.intern(LifetimeKey{origin.site, LifetimeUnit::object_size, 0, size_bin(birth.size)}))
+      add_to_cell(*cell, birth.weight);
   }
   return {origin, origin != birth.origin};
 }

@@ -31,7 +31,10 @@ struct PromotionRow {
 };
 
 // Four bytes wide, so that `LifetimeKey` has no padding to hash.
-enum class LifetimeUnit : uint32_t { allocated_bytes, microseconds, collections,
+enum class LifetimeUnit : uint32_t {
+  allocated_bytes,
+  microseconds,
+  collections,
   object_size,  // no lifetime: large objects by size, rounded up to `dead_bin`
 };
 

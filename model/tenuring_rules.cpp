@@ -30,7 +30,8 @@ TenuringRules TenuringRules::of(const JvmInfo& jvm) {
     rules.max_threshold = always ? 0 : kMaxAge + 1;
     rules.adaptive = false;
   }
-  rules.first_threshold = rules.adaptive ? static_cast<uint32_t>(jvm.number("InitialTenuringThreshold", 7)) : rules.max_threshold;
+  rules.first_threshold =
+      rules.adaptive ? static_cast<uint32_t>(jvm.number("InitialTenuringThreshold", 7)) : rules.max_threshold;
   return rules;
 }
 

@@ -2,16 +2,18 @@
 // tests/protocol checks that names and types line up with stream.proto.
 #include "protocol/codec.h"
 
-#include <upb/mem/arena.hpp>
 #include <upb/message/accessors.h>
 #include <upb/wire/decode.h>
 #include <upb/wire/encode.h>
+#include <upb/mem/arena.hpp>
 
 #include <boost/pfr/core.hpp>
 #include <cstring>
 #include <new>
 
+#include "pprof.upb_minitable.h"
 #include "protocol/framing.h"
+#include "protocol/pprof.h"
 #include "stream.upb_minitable.h"
 
 namespace tenure::protocol {
@@ -106,21 +108,21 @@ void from_message(Struct& target, const upb_Message* message, const upb_MiniTabl
 }
 
 template <class Struct>
-std::string encode_frame(const Struct& source, const upb_MiniTable& table) {
+std::string encode_message(const Struct& source, const upb_MiniTable& table) {
   upb::Arena arena;
   char* bytes = nullptr;
   size_t size = 0;
   const upb_Message* message = to_message(source, &table, arena.ptr());
   if (upb_Encode(message, &table, 0, arena.ptr(), &bytes, &size) != kUpb_EncodeStatus_Ok) throw std::bad_alloc();
-  return frame({bytes, size});
+  return {bytes, size};
 }
 
 template <class Struct>
 std::optional<Struct> decode(std::string_view bytes, const upb_MiniTable& table) {
   upb::Arena arena;
   upb_Message* message = allocated(upb_Message_New(&table, arena.ptr()));
-  if (upb_Decode(bytes.data(), bytes.size(), message, &table, nullptr, kUpb_DecodeOption_AliasString,
-                 arena.ptr()) != kUpb_DecodeStatus_Ok) {
+  if (upb_Decode(bytes.data(), bytes.size(), message, &table, nullptr, kUpb_DecodeOption_AliasString, arena.ptr()) !=
+      kUpb_DecodeStatus_Ok) {
     return std::nullopt;
   }
   Struct result;
@@ -130,8 +132,13 @@ std::optional<Struct> decode(std::string_view bytes, const upb_MiniTable& table)
 
 }  // namespace
 
-std::string encode(const model::Update& update) { return encode_frame(update, tenure__stream__Update_msg_init); }
-std::string encode(const model::Request& request) { return encode_frame(request, tenure__stream__Request_msg_init); }
+std::string encode(const model::Update& update) {
+  return frame(encode_message(update, tenure__stream__Update_msg_init));
+}
+std::string encode(const model::Request& request) {
+  return frame(encode_message(request, tenure__stream__Request_msg_init));
+}
+std::string pprof::encode(const Profile& profile) { return encode_message(profile, tenure__pprof__Profile_msg_init); }
 
 std::optional<model::Update> decode_update(std::string_view message) {
   return decode<model::Update>(message, tenure__stream__Update_msg_init);

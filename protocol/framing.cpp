@@ -67,7 +67,8 @@ std::optional<std::string_view> FrameSplitter::next() {
   std::string_view rest = std::string_view(buffer_).substr(consumed_);
   const std::optional<uint64_t> length = take_varint(rest);
   if (!length) return std::nullopt;
-  if (*length > limit_) throw StreamError(std::format("a message claims {} bytes, over the limit of {}", *length, limit_));
+  if (*length > limit_)
+    throw StreamError(std::format("a message claims {} bytes, over the limit of {}", *length, limit_));
   if (rest.size() < *length) return std::nullopt;
   consumed_ = buffer_.size() - rest.size() + *length;
   return rest.substr(0, *length);

@@ -25,14 +25,16 @@ TEST(Layout, DependenciesPointOneWay) {
 }
 
 TEST(Library, ExportsOnlyTheThreeEntryPoints) {
-  EXPECT_EQ(shell("'" TENURE_NM "' -D --defined-only --format=just-symbols " + library).out, "Agent_OnAttach\nAgent_OnLoad\nAgent_OnUnload\n");
+  EXPECT_EQ(shell("'" TENURE_NM "' -D --defined-only --format=just-symbols " + library).out,
+            "Agent_OnAttach\nAgent_OnLoad\nAgent_OnUnload\n");
 }
 
 TEST(Library, NeedsOnlyGlibc217) {
   const std::string read = "'" TENURE_READELF "' -dV " + library;
   EXPECT_THAT(words(shell(read + " | grep -oP '(NEEDED|RPATH|RUNPATH).*\\[\\K[^]]+'").out),
               testing::AllOf(testing::Contains("libc.so.6"),
-                             testing::IsSubsetOf({"libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1", "ld-linux-x86-64.so.2"})));
+                             testing::IsSubsetOf({"libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0",
+                                                  "librt.so.1", "ld-linux-x86-64.so.2"})));
   EXPECT_LE(std::stoi(shell(read + " | grep -oP 'GLIBC_2\\.\\K[0-9]+' | sort -n | tail -1").out), 17);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <format>
+#include <functional>
 #include <stdexcept>
 
 namespace tenure::viewer {
@@ -9,6 +10,9 @@ namespace tenure::viewer {
 struct UsageError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
+
+// Runs a program's body, tells of what it throws, and returns the exit code.
+int exit_code_of(const std::function<int()>& body);
 
 // The message names the cause, then the next step.
 template <class... Args>

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <fstream>
@@ -31,7 +32,8 @@ std::string read_small_file(const std::string& path) {
   text.resize(static_cast<size_t>(file.read(text.data(), std::ssize(text)).gcount()));
   if (!file.eof() && text.empty()) protocol::throw_errno("cannot read " + path);
   if (text.size() > kMiB) fail("cannot read {}: it is over the limit of 1 MB", path);
-  if (text.find('\0') != std::string::npos) fail("cannot read {}: it is not UTF-8 text; if it is UTF-16, save it as UTF-8", path);
+  if (text.find('\0') != std::string::npos)
+    fail("cannot read {}: it is not UTF-8 text; if it is UTF-16, save it as UTF-8", path);
   return text;
 }
 
@@ -65,10 +67,18 @@ void catch_interrupts() {
 
 bool interrupted() { return interrupt_seen != 0; }
 
-std::filesystem::path agent_library() {
-  const std::filesystem::path library = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/libtenure.so";
-  if (!std::filesystem::exists(library)) fail("the agent is missing: {} should be there; keep bin and lib together", library.string());
-  return library;
+std::filesystem::path packaged(const std::string& name) {
+  const std::filesystem::path file = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / name;
+  if (!std::filesystem::exists(file))
+    fail("{} is missing; keep the package's bin and lib folders together", file.string());
+  return file;
+}
+
+void become(std::vector<std::string> command) {
+  std::vector<char*> pointers(command.size() + 1);
+  std::ranges::transform(command, pointers.begin(), [](std::string& word) { return word.data(); });
+  ::execvp(pointers[0], pointers.data());
+  fail("cannot run {}: {}", command[0], std::generic_category().message(errno));
 }
 
 }  // namespace tenure::viewer

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace tenure::viewer {
 
@@ -22,7 +23,11 @@ void tell(std::string_view message);
 void catch_interrupts();
 bool interrupted();
 
-// libtenure.so, beside this program's folder.
-std::filesystem::path agent_library();
+// A file of the package, such as "lib/libtenure.so", found from where this program is. Throws if it is missing.
+std::filesystem::path packaged(const std::string& name);
+inline std::filesystem::path agent_library() { return packaged("lib/libtenure.so"); }
+
+// Replaces this process. Throws if it cannot.
+[[noreturn]] void become(std::vector<std::string> command);
 
 }  // namespace tenure::viewer

@@ -12,8 +12,9 @@
 namespace tenure::viewer {
 namespace {
 
-constexpr auto kTakeValue = std::to_array<std::string_view>({"-cp", "-classpath", "--class-path", "-p", "--module-path", "--upgrade-module-path",
-                                                             "--add-modules", "--add-opens", "--add-exports", "--add-reads", "--patch-module",
+constexpr auto kTakeValue = std::to_array<std::string_view>({"-cp", "-classpath", "--class-path", "-p", "--module-path",
+                                                             "--upgrade-module-path", "--add-modules", "--add-opens",
+                                                             "--add-exports", "--add-reads", "--patch-module",
                                                              "--limit-modules", "--enable-native-access", "--source"});
 constexpr size_t kMostFiles = 32;
 
@@ -30,7 +31,9 @@ std::optional<std::string> for_release(const std::string& word, uint32_t release
 }
 
 void add_pasted(std::vector<std::string> words, uint32_t release, bool from_file, std::vector<std::string>& options) {
-  const auto java = std::ranges::find_if(words, [](const std::string& word) { return !word.starts_with('-') && (word == "java" || word.ends_with("/java")); });
+  const auto java = std::ranges::find_if(words, [](const std::string& word) {
+    return !word.starts_with('-') && (word == "java" || word.ends_with("/java"));
+  });
   const std::vector<std::string> command(java == words.end() ? java : java + 1, words.end());
   const bool has_command = java != words.end();
   words.erase(java, words.end());
@@ -59,7 +62,8 @@ void add_pasted(std::vector<std::string> words, uint32_t release, bool from_file
 std::vector<std::string> pasted_options(const std::vector<std::string>& words, uint32_t release) {
   std::vector<std::string> options;
   // One quoted word may hold them all.
-  add_pasted(words.size() == 1 && !std::filesystem::exists(words[0].substr(0, 255)) ? split_options(words[0]) : words, release, false, options);
+  add_pasted(words.size() == 1 && !std::filesystem::exists(words[0].substr(0, 255)) ? split_options(words[0]) : words,
+             release, false, options);
   return options;
 }
 
@@ -95,7 +99,8 @@ JavaCommand parse_java_command(const std::vector<std::string>& arguments, const 
     rest.pop_front();
     const bool from_file = word.starts_with('@') || word.starts_with("-XX:VMOptionsFile=");
     if (from_file && files++ < kMostFiles) {
-      const std::vector<std::string> more = split_options(read(word.substr(word.starts_with('@') ? 1 : word.find('=') + 1)));
+      const std::vector<std::string> more =
+          split_options(read(word.substr(word.starts_with('@') ? 1 : word.find('=') + 1)));
       rest.insert(rest.begin(), more.begin(), more.end());
     } else if (word.starts_with("-XX:Flags=")) {
       // Its flags lack the prefix, and yield to all others.

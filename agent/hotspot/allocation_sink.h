@@ -3,16 +3,16 @@
 #include <cstdint>
 
 #include "agent/hotspot/vm_structs.h"
-#include "model/process_state.h"
 #include "model/pinned.h"
+#include "model/process_state.h"
 
 namespace tenure::agent::hotspot {
 
 struct SampledAllocation {
   const char* thread = nullptr;
-  Address object = nullptr;  // it has no header yet
-  uint64_t size = 0;         // 0 if it must be read from the header later
-  uint64_t counts_above = 0; // it is a sample only if it turns out larger than this
+  Address object = nullptr;   // it has no header yet
+  uint64_t size = 0;          // 0 if it must be read from the header later
+  uint64_t counts_above = 0;  // it is a sample only if it turns out larger than this
   double interval = 0;
   bool outside_tlab = false;
 };

@@ -48,6 +48,7 @@ Classes::Classes(const VmStructs& structs, const ReleaseTraits& traits)
       const_method_bytes_(structs.size("ConstMethod")),
       method_pool_(structs.offset("ConstMethod::_constants")),
       method_flags_(structs.offset({"ConstMethod::_flags", "ConstMethod::_flags._flags"})),
+      method_words_(structs.offset("ConstMethod::_constMethod_size")),
       code_size_(structs.offset("ConstMethod::_code_size")),
       method_name_(structs.offset("ConstMethod::_name_index")),
       array_data_(structs.offset("Array<u2>::_data")) {}
@@ -61,6 +62,18 @@ std::string_view Classes::pool_symbol(const char* pool, uint16_t index) const {
   // The low bit marks an entry's state.
   const auto entry = load<uintptr_t>(pool, pool_bytes_ + static_cast<Offset>(index * kWordBytes));
   return symbol(std::bit_cast<const char*>(entry & ~uintptr_t{1}));
+}
+
+uint64_t Classes::fingerprint(const char* method) const {
+  const char* constant = pointer_at(method, const_method_);
+  uint64_t sum =
+      load<uint64_t>(pointer_at(constant, method_pool_), pool_holder_) + load<uint16_t>(constant, method_name_);
+  // The line table begins where the bytecodes end.
+  const size_t first = (static_cast<size_t>(const_method_bytes_) + load<uint16_t>(constant, code_size_)) / kWordBytes;
+  for (size_t word = first; word < std::min<size_t>(first + 2, load<uint32_t>(constant, method_words_)); ++word) {
+    sum = model::mix(sum) + load<uint64_t>(constant + word * kWordBytes);
+  }
+  return model::mix(sum);
 }
 
 bool Classes::is_native(const char* method) const { return (load<uint16_t>(method, access_flags_) & kNative) != 0; }
@@ -102,7 +115,9 @@ SourceFrame Classes::describe(const char* method, int64_t bci) const {
       .class_name = std::string(name(holder)),
       .method = std::string(pool_symbol(pool, load<uint16_t>(constant, method_name_))),
       // After a redefinition the index belongs to the class's new pool, not to an old method's.
-      .file = std::string(source_file_in_pool_ ? pool_symbol(pool, load<uint16_t>(pool, source_file_)) : pool_symbol(pointer_at(holder, klass_pool_), load<uint16_t>(holder, source_file_))),
+      .file = std::string(source_file_in_pool_
+                              ? pool_symbol(pool, load<uint16_t>(pool, source_file_))
+                              : pool_symbol(pointer_at(holder, klass_pool_), load<uint16_t>(holder, source_file_))),
       .line = line_of(method, std::max<int64_t>(bci, 0)),
   };
 }
@@ -135,7 +150,9 @@ std::vector<Classes::FieldRecord> Classes::own_fields(const char* klass) const {
 std::vector<model::FieldDescription> Classes::fields(const char* klass) const {
   std::vector<model::FieldDescription> result;
   for (; klass != nullptr; klass = pointer_at(klass, super_)) {
-    const auto text = [&](uint32_t index) { return std::string(pool_symbol(pointer_at(klass, klass_pool_), static_cast<uint16_t>(index))); };
+    const auto text = [&](uint32_t index) {
+      return std::string(pool_symbol(pointer_at(klass, klass_pool_), static_cast<uint16_t>(index)));
+    };
     for (const FieldRecord& field : own_fields(klass)) {
       if ((field.access & kStatic) == 0) result.push_back({text(field.name), text(field.type), field.offset});
     }

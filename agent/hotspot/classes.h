@@ -47,6 +47,8 @@ class Classes {
   [[nodiscard]] const char* bytecodes(const char* method) const {
     return pointer_at(method, const_method_) + const_method_bytes_;
   }
+  // Tells apart methods that have had one address: redefinition frees a Method without any GC.
+  [[nodiscard]] uint64_t fingerprint(const char* method) const;
   [[nodiscard]] bool is_native(const char* method) const;
   [[nodiscard]] bool is_method(const char* method, std::string_view class_name, std::string_view method_name) const;
   [[nodiscard]] SourceFrame describe(const char* method, int64_t bci) const;
@@ -68,7 +70,7 @@ class Classes {
   uint8_t bias_;
   Offset pool_holder_, pool_bytes_;
   Offset const_method_, access_flags_;
-  Offset const_method_bytes_, method_pool_, method_flags_, code_size_, method_name_;
+  Offset const_method_bytes_, method_pool_, method_flags_, method_words_, code_size_, method_name_;
   Offset array_data_;
 };
 

@@ -61,7 +61,8 @@ void EdenShortcuts::Patch::swap() {
 
 // Any one of the adjacent `instructions` will do, and at most one of them crosses a cache line.
 void EdenShortcuts::plan_jump(std::initializer_list<Address> instructions, const char* target) {
-  const auto* at = std::ranges::find_if(instructions, [](Address start) { return line_offset(start) + kJumpBytes <= kCacheLine; });
+  const auto* at =
+      std::ranges::find_if(instructions, [](Address start) { return line_offset(start) + kJumpBytes <= kCacheLine; });
   self_check(at != instructions.end(), "its allocation code cannot be changed in one step");
   std::vector<char> jump(kJumpBytes, '\xE9');
   store(jump.data(), 1, static_cast<int32_t>(target - (*at + kJumpBytes)));
@@ -70,14 +71,17 @@ void EdenShortcuts::plan_jump(std::initializer_list<Address> instructions, const
 
 void EdenShortcuts::plan_c1_stubs(const VmStructs& structs) {
   if (!structs.has("Runtime1::_blobs")) return;
-  const Offset waste_limit = structs.offset("Thread::_tlab") + structs.offset("ThreadLocalAllocBuffer::_refill_waste_limit");
+  const Offset waste_limit =
+      structs.offset("Thread::_tlab") + structs.offset("ThreadLocalAllocBuffer::_refill_waste_limit");
   const std::string compare = compare_with_thread(Register::rcx, waste_limit);
   constexpr size_t kAllocationStubsAreAmongFirst = 16;
   for (size_t i = 0; i < kAllocationStubsAreAmongFirst; ++i) {
     Address blob = pointer_at(structs.address("Runtime1::_blobs") + i * kWordBytes);
     if (blob == nullptr) continue;
     const std::string_view name = pointer_at(blob, structs.offset("CodeBlob::_name"));
-    if (!name.starts_with("fast_new_instance") && !name.starts_with("new_type_array") && !name.starts_with("new_object_array")) continue;
+    if (!name.starts_with("fast_new_instance") && !name.starts_with("new_type_array") &&
+        !name.starts_with("new_object_array"))
+      continue;
     const AddressRange code{blob + load<int32_t>(blob, structs.offset("CodeBlob::_code_offset")),
                             blob + load<int32_t>(blob, structs.offset("CodeBlob::_data_offset"))};
     // Stubs that were generated while the flag was off have no shortcut.

@@ -40,7 +40,8 @@ FrameWalker::FrameWalker(const VmStructs& structs, const Classes& classes, const
   interpreter_.high = interpreter_.low + load<int32_t>(queue, structs.offset("StubQueue::_buffer_limit"));
   find_parts(structs);
   find_code_heaps(structs);
-  self_check(blob_at(interpreter_.low) != nullptr && blob_at(call_stub_return_) != nullptr, "the code cache is not where expected");
+  self_check(blob_at(interpreter_.low) != nullptr && blob_at(call_stub_return_) != nullptr,
+             "the code cache is not where expected");
 }
 
 void FrameWalker::find_parts(const VmStructs& structs) {
@@ -49,12 +50,15 @@ void FrameWalker::find_parts(const VmStructs& structs) {
     return structs.has(pointer) ? Part{structs.offset(pointer), {}} : Part{base, structs.offset(offsets)};
   };
   code_ = part("CodeBlob::_code_begin", {"CodeBlob::_code_offset"});
-  deopt_handler_ = part("CompiledMethod::_deopt_handler_begin", {"nmethod::_deoptimize_offset", "nmethod::_deopt_handler_offset"});
-  deopt_mh_handler_ = part("CompiledMethod::_deopt_mh_handler_begin", {"nmethod::_deoptimize_mh_offset", "nmethod::_deopt_mh_handler_offset"});
+  deopt_handler_ =
+      part("CompiledMethod::_deopt_handler_begin", {"nmethod::_deoptimize_offset", "nmethod::_deopt_handler_offset"});
+  deopt_mh_handler_ = part("CompiledMethod::_deopt_mh_handler_begin",
+                           {"nmethod::_deoptimize_mh_offset", "nmethod::_deopt_mh_handler_offset"});
   scopes_data_ = part("CompiledMethod::_scopes_data_begin", {"nmethod::_scopes_data_offset"}, immutable);
   scopes_pcs_ = {immutable, structs.offset("nmethod::_scopes_pcs_offset")};
   scopes_pcs_end_ = immutable ? scopes_data_ : Part{{}, structs.offset("nmethod::_dependencies_offset")};
-  metadata_ = {structs.optional_offset({"CodeBlob::_mutable_data"}), structs.offset({"nmethod::_metadata_offset", "CodeBlob::_relocation_size"})};
+  metadata_ = {structs.optional_offset({"CodeBlob::_mutable_data"}),
+               structs.offset({"nmethod::_metadata_offset", "CodeBlob::_relocation_size"})};
 }
 
 void FrameWalker::find_code_heaps(const VmStructs& structs) {
@@ -68,10 +72,11 @@ void FrameWalker::find_code_heaps(const VmStructs& structs) {
   for (; count > 0; --count, field += kWord) {
     const char* heap = pointer_at(field);
     const char* memory = heap + structs.offset("CodeHeap::_memory");
-    code_heaps_.push_back({{pointer_at(memory, low), pointer_at(memory, structs.offset("VirtualSpace::_high_boundary"))},
-                           memory + structs.offset("VirtualSpace::_high"),
-                           load<const uint8_t*>(heap, structs.offset("CodeHeap::_segmap") + low),
-                           load<uint32_t>(heap, structs.offset("CodeHeap::_log2_segment_size"))});
+    code_heaps_.push_back(
+        {{pointer_at(memory, low), pointer_at(memory, structs.offset("VirtualSpace::_high_boundary"))},
+         memory + structs.offset("VirtualSpace::_high"),
+         load<const uint8_t*>(heap, structs.offset("CodeHeap::_segmap") + low),
+         load<uint32_t>(heap, structs.offset("CodeHeap::_log2_segment_size"))});
   }
 }
 
@@ -101,9 +106,11 @@ Address FrameWalker::blob_at(const char* pc) const {
 
 MachineFrame FrameWalker::interpreted_frame(const Registers& at, uint64_t salt) const {
   const char* method = pointer_at(at.fp, kInterpreterMethod);
-  const auto bci =
-      classes_.is_native(method) ? 0U : static_cast<uint16_t>(pointer_at(at.fp, interpreter_bytecode_) - classes_.bytecodes(method));
-  return {(std::bit_cast<uint64_t>(method) << 16U | bci) ^ salt, method, static_cast<int32_t>(bci), false};
+  const auto bci = classes_.is_native(method)
+                       ? 0U
+                       : static_cast<uint16_t>(pointer_at(at.fp, interpreter_bytecode_) - classes_.bytecodes(method));
+  return {(std::bit_cast<uint64_t>(method) << 16U | bci) ^ salt ^ classes_.fingerprint(method), method,
+          static_cast<int32_t>(bci), false};
 }
 
 MachineFrame FrameWalker::compiled_frame(const char* blob, const Registers& at) const {
@@ -139,7 +146,8 @@ FrameWalker::Walk FrameWalker::walk(const char* thread, uint64_t salt, std::span
     const char* name = pointer_at(blob, blob_name_);
     const bool native = name[0] == 'n' && name[1] == 'a' && std::strcmp(name, "native nmethod") == 0;
     // A virtual thread's stack ends here; what lies beyond is its carrier's.
-    if (native && classes_.is_method(pointer_at(blob, method_), "jdk/internal/vm/Continuation", "enterSpecial")) return {frames.first(count)};
+    if (native && classes_.is_method(pointer_at(blob, method_), "jdk/internal/vm/Continuation", "enterSpecial"))
+      return {frames.first(count)};
     if (native || (name[0] == 'n' && name[1] == 'm')) frames[count++] = compiled_frame(blob, at);
     at.sp += load<int32_t>(blob, frame_words_) * kWord;
     if (at.sp <= below || at.sp >= stack_base) break;
@@ -162,7 +170,8 @@ int32_t FrameWalker::scope_at(const MachineFrame& frame) const {
     }
   }
   const char* found = first + low * pc_desc_bytes_;
-  return low < count && load<int32_t>(found, pc_desc_offset_) == frame.position ? load<int32_t>(found, pc_desc_scope_) : 0;
+  return low < count && load<int32_t>(found, pc_desc_offset_) == frame.position ? load<int32_t>(found, pc_desc_scope_)
+                                                                                : 0;
 }
 
 std::vector<SourceFrame> FrameWalker::describe(const MachineFrame& frame) const {

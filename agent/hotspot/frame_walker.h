@@ -30,7 +30,7 @@ class FrameWalker {
 
   struct Walk {
     std::span<const MachineFrame> frames;  // top frame first
-    bool cut = false;  // there are more: no room, or a virtual thread's that lie frozen in the heap
+    bool cut = false;                      // there are more: no room, or a virtual thread's that lie frozen in the heap
   };
 
   // Fills `frames`. A Method's address can be reused after its
@@ -64,7 +64,9 @@ class FrameWalker {
   struct Part {
     std::optional<Offset> pointer;
     std::optional<Offset> offset;
-    [[nodiscard]] const char* in(const char* blob) const { return (pointer ? pointer_at(blob, *pointer) : blob) + (offset ? load<int32_t>(blob, *offset) : 0); }
+    [[nodiscard]] const char* in(const char* blob) const {
+      return (pointer ? pointer_at(blob, *pointer) : blob) + (offset ? load<int32_t>(blob, *offset) : 0);
+    }
   };
   struct CodeHeap {
     AddressRange reserved;

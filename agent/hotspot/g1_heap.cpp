@@ -19,7 +19,8 @@ enum class Region : uint8_t { free, eden, survivor, starts_humongous, continues_
 struct RegionTags {
   explicit RegionTags(const VmStructs& structs) {
     const auto tag = [&](const std::string& name, int64_t on_jdk8) {
-      return static_cast<size_t>(structs.constant({"HeapRegionType::" + name, "G1HeapRegionType::" + name}).value_or(on_jdk8));
+      return static_cast<size_t>(
+          structs.constant({"HeapRegionType::" + name, "G1HeapRegionType::" + name}).value_or(on_jdk8));
     };
     for (size_t bits = 0; bits < regions.size(); ++bits) {
       regions.at(bits) = (bits & (tag("OldMask", 8) | tag("ArchiveMask", 0))) != 0 ? Region::old : Region::unknown;
@@ -36,7 +37,8 @@ struct RegionTags {
 // Where each thread says whether G1 is marking. Later releases do not export it, but the interpreter tests it
 // before every reference store, with `cmpb $0, offset(%r15)`.
 Offset marking_flag(const HeapSources& sources) {
-  if (const auto queue = sources.structs.optional_offset({"JavaThread::_satb_mark_queue"})) return *queue + sources.structs.offset("PtrQueue::_active");
+  if (const auto queue = sources.structs.optional_offset({"JavaThread::_satb_mark_queue"}))
+    return *queue + sources.structs.offset("PtrQueue::_active");
   const std::string_view code(sources.interpreter.low, sources.interpreter.bytes());
   constexpr std::string_view kCompare = "\x41\x80\x7F";
   std::array<int, 256> uses{};
@@ -60,21 +62,27 @@ class G1Heap final : public Heap {
         policy_(sources.counters),
         target_survivor_percent_(sources.flags.number("TargetSurvivorRatio")) {
     const VmStructs& structs = sources.structs;
-    const char* table = address() + structs.offset("G1CollectedHeap::_hrm") + structs.offset({"HeapRegionManager::_regions", "G1HeapRegionManager::_regions"});
+    const char* table = address() + structs.offset("G1CollectedHeap::_hrm") +
+                        structs.offset({"HeapRegionManager::_regions", "G1HeapRegionManager::_regions"});
     regions_ = {load<Address*>(table, structs.offset("G1HeapRegionTable::_base")),
                 load<size_t>(table, structs.offset("G1HeapRegionTable::_length"))};
     region_shift_ = load<uint32_t>(table, structs.offset("G1HeapRegionTable::_shift_by"));
     bottom_ = std::bit_cast<Address>(load<size_t>(table, structs.offset("G1HeapRegionTable::_bias")) << region_shift_);
-    top_ = structs.offset({"G1OffsetTableContigSpace::_top", "G1ContiguousSpace::_top", "HeapRegion::_top", "G1HeapRegion::_top"});
-    const char* monitoring = pointer_at(address(), structs.offset({"G1CollectedHeap::_g1mm", "G1CollectedHeap::_monitoring_support"}));
-    eden_committed_ = monitoring + structs.offset({"G1MonitoringSupport::_eden_committed", "G1MonitoringSupport::_eden_space_committed"});
-    old_committed_ = monitoring + structs.offset({"G1MonitoringSupport::_old_committed", "G1MonitoringSupport::_old_gen_committed"});
+    top_ = structs.offset(
+        {"G1OffsetTableContigSpace::_top", "G1ContiguousSpace::_top", "HeapRegion::_top", "G1HeapRegion::_top"});
+    const char* monitoring =
+        pointer_at(address(), structs.offset({"G1CollectedHeap::_g1mm", "G1CollectedHeap::_monitoring_support"}));
+    eden_committed_ = monitoring + structs.offset({"G1MonitoringSupport::_eden_committed",
+                                                   "G1MonitoringSupport::_eden_space_committed"});
+    old_committed_ =
+        monitoring + structs.offset({"G1MonitoringSupport::_old_committed", "G1MonitoringSupport::_old_gen_committed"});
 
     // On JDK 8 it is not exported: a region's own fields begin with its remembered set, index, context and type.
     const std::optional<Offset> exported = structs.optional_offset({"HeapRegion::_type", "G1HeapRegion::_type"});
     tag_ = exported ? *exported : structs.size("G1OffsetTableContigSpace") + 16;
     for (size_t i = 0; i < regions_.size(); ++i) {
-      self_check(regions_[i] == nullptr || ((exported || load<uint32_t>(regions_[i], tag_ - 8) == i) && type(i) != Region::unknown),
+      self_check(regions_[i] == nullptr ||
+                     ((exported || load<uint32_t>(regions_[i], tag_ - 8) == i) && type(i) != Region::unknown),
                  "G1's regions do not read as expected");
     }
     types_before_.resize(regions_.size());
@@ -132,7 +140,8 @@ class G1Heap final : public Heap {
       return true;
     }
     // Later releases count remark and cleanup as collections. Without the counter, Eden tells.
-    if (young_pauses_before_ ? young_pauses_before_ == young_pauses_.number() : measured.after.eden.used > 0) measured.young_collections = 0;
+    if (young_pauses_before_ ? young_pauses_before_ == young_pauses_.number() : measured.after.eden.used > 0)
+      measured.young_collections = 0;
     if (measured.young_collections == 0) {
       measured.kind = PauseKind::remark;
       return measured.during_marking && !is_marking();
@@ -145,9 +154,13 @@ class G1Heap final : public Heap {
 
  private:
   [[nodiscard]] uint64_t region_bytes() const { return uint64_t{1} << region_shift_; }
-  [[nodiscard]] size_t index(const char* address) const { return static_cast<size_t>(address - bottom_) >> region_shift_; }
+  [[nodiscard]] size_t index(const char* address) const {
+    return static_cast<size_t>(address - bottom_) >> region_shift_;
+  }
   [[nodiscard]] Address start(size_t region) const { return bottom_ + (region << region_shift_); }
-  [[nodiscard]] Region type(size_t region) const { return tags_.regions.at(load<uint32_t>(regions_[region], tag_) % tags_.regions.size()); }
+  [[nodiscard]] Region type(size_t region) const {
+    return tags_.regions.at(load<uint32_t>(regions_[region], tag_) % tags_.regions.size());
+  }
   [[nodiscard]] bool is_marking() const { return load<bool>(threads_.any(), marking_); }
 
   template <class Visit>
@@ -157,9 +170,11 @@ class G1Heap final : public Heap {
       if (regions_[i] == nullptr) continue;
       const Region region = type(i);
       const auto used = static_cast<uint64_t>(pointer_at(regions_[i], top_) - start(i));
-      const bool humongous = region == Region::starts_humongous || (region == Region::continues_humongous && !traits_.g1_humongous_top_spans);
+      const bool humongous = region == Region::starts_humongous ||
+                             (region == Region::continues_humongous && !traits_.g1_humongous_top_spans);
       if (region == Region::eden) shape.eden.used += used;
-      if (region == Region::survivor) shape.survivor1 = {shape.survivor1.used + used, shape.survivor1.capacity + region_bytes()};
+      if (region == Region::survivor)
+        shape.survivor1 = {shape.survivor1.used + used, shape.survivor1.capacity + region_bytes()};
       if (region == Region::old || humongous) shape.tenured.used += used;
       if (humongous) shape.humongous_bytes += used;
       visit(i, region);

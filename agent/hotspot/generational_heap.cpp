@@ -44,7 +44,8 @@ class GenerationalHeap final : public Heap {
       : Heap(sources), collector_(collector), policy_(sources.counters) {
     if (collector == Collector::parallel) {
       find_parallel_spaces(sources.structs);
-      first_threshold_ = model::TenuringRules::of({.collector = collector, .flags = sources.flags.effective()}).first_threshold;
+      first_threshold_ =
+          model::TenuringRules::of({.collector = collector, .flags = sources.flags.effective()}).first_threshold;
     } else {
       find_generations(sources.structs);
     }
@@ -72,7 +73,9 @@ class GenerationalHeap final : public Heap {
   }
 
   [[nodiscard]] std::vector<HeapPart> parts() const override {
-    const auto part = [this](MemoryArea area, const char* space) { return HeapPart{area, range(space), use(space).used}; };
+    const auto part = [this](MemoryArea area, const char* space) {
+      return HeapPart{area, range(space), use(space).used};
+    };
     return {part(MemoryArea::eden, pointer_at(eden_)), part(MemoryArea::survivors, pointer_at(from_)),
             part(MemoryArea::survivors, pointer_at(to_)), part(MemoryArea::tenured, old_space_)};
   }
@@ -81,7 +84,9 @@ class GenerationalHeap final : public Heap {
     measured.before = shape();
     measured.threshold = threshold();
     measured.survivor_limit_bytes = range(pointer_at(to_)).bytes();
-    measured.during_marking = completed_cycles_ == nullptr ? between_marks_ : load<uint32_t>(completed_cycles_) + 1 == total_full_collections();
+    measured.during_marking = completed_cycles_ == nullptr
+                                  ? between_marks_
+                                  : load<uint32_t>(completed_cycles_) + 1 == total_full_collections();
   }
 
   bool end_pause(model::Measured& measured) override {
@@ -118,7 +123,8 @@ class GenerationalHeap final : public Heap {
 
   void find_generations(const VmStructs& structs) {
     // The old generation's pointer follows the young one's, whether in an array or not.
-    const char* generations = address() + structs.offset({"GenCollectedHeap::_gens", "GenCollectedHeap::_young_gen", "SerialHeap::_young_gen"});
+    const char* generations = address() + structs.offset({"GenCollectedHeap::_gens", "GenCollectedHeap::_young_gen",
+                                                          "SerialHeap::_young_gen"});
     const char* young = pointer_at(generations);
     const char* old = pointer_at(generations, kWordBytes);
     eden_ = young + structs.offset("DefNewGeneration::_eden_space");
@@ -133,17 +139,21 @@ class GenerationalHeap final : public Heap {
     end_ = structs.offset({"Space::_end", "ContiguousSpace::_end"});
     top_ = structs.offset("ContiguousSpace::_top");
     if (collector_ == Collector::serial) {
-      old_space_ = pointer_at(old, structs.offset({"OneContigSpaceCardGeneration::_the_space", "TenuredGeneration::_the_space"}));
+      old_space_ = pointer_at(
+          old, structs.offset({"OneContigSpaceCardGeneration::_the_space", "TenuredGeneration::_the_space"}));
       return;
     }
     old_space_ = pointer_at(old, structs.offset("ConcurrentMarkSweepGeneration::_cmsSpace"));
     free_lists_.emplace(structs, old_space_);
     // Not exported: it follows the specs, the policy and one flag.
     constexpr Offset kAfterSpecs = 20;
-    if (const auto specs = structs.optional_offset({"GenCollectedHeap::_gen_specs"})) completed_cycles_ = address() + *specs + kAfterSpecs;
+    if (const auto specs = structs.optional_offset({"GenCollectedHeap::_gen_specs"}))
+      completed_cycles_ = address() + *specs + kAfterSpecs;
   }
 
-  [[nodiscard]] AddressRange range(const char* space) const { return {pointer_at(space, bottom_), pointer_at(space, end_)}; }
+  [[nodiscard]] AddressRange range(const char* space) const {
+    return {pointer_at(space, bottom_), pointer_at(space, end_)};
+  }
 
   [[nodiscard]] model::SpaceUse use(const char* space) const {
     const AddressRange all = range(space);

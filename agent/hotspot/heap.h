@@ -6,9 +6,9 @@
 #include "agent/hotspot/perf_counters.h"
 #include "agent/hotspot/threads.h"
 #include "agent/hotspot/vm_flags.h"
+#include "model/pinned.h"
 #include "model/process_state.h"
 #include "model/shadow_heap.h"
-#include "model/pinned.h"
 
 namespace tenure::agent::hotspot {
 

@@ -21,8 +21,8 @@ using AnyFunction = AnyResult (*)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, ui
 
 // The chain of evidence: a call is given our thread, and we plant a TLAB size in it. Slot 0 is then asked for that
 // size and a small object; we decline. The very next call asks for just that object, and gets an address. Next time
-// we answer the first call with little room, and slot 0 gives the thread a TLAB of just that size. Only outermost
-// calls count, as nested ones see stale registers.
+// we answer the first call with little room, and slot 0 gives the thread a TLAB of just that size. A nested call
+// may find the thread in a stale register, but its caller returns later and takes its place.
 struct Evidence {
   static constexpr uintptr_t kPlantedWords = 2048;
   static constexpr uintptr_t kSmallObjectWords = 256;
@@ -31,7 +31,6 @@ struct Evidence {
   const Threads* threads = nullptr;
   const TlabFields* tlab = nullptr;
   bool size_comes_second = false;
-  bool nested = false;
   std::optional<size_t> given_thread;  // the last slot that was
   uintptr_t declined_words = 0;
   SlowPath path;
@@ -44,8 +43,6 @@ std::atomic<void*> watched_thread{nullptr};
 Evidence evidence;  // the watched thread's alone
 
 [[gnu::noinline]] AnyResult watch_call(size_t slot, const std::array<uintptr_t, 6>& arguments) {
-  const auto call = [&] { return std::apply(originals.at(slot).load(), arguments); };
-  if (evidence.nested) return call();
   const uintptr_t declined_words = std::exchange(evidence.declined_words, 0);
   const uintptr_t tlab_words = slot == SlowPath::kNewTlab ? arguments.at(evidence.size_comes_second ? 2 : 1) : 0;
   const bool found = evidence.path.allocate != 0;
@@ -55,15 +52,14 @@ Evidence evidence;  // the watched thread's alone
     return {};
   }
 
-  evidence.nested = true;
-  AnyResult result = call();
-  evidence.nested = false;
+  AnyResult result = std::apply(originals.at(slot).load(), arguments);
   Address thread = evidence.threads->current();
   if (found && tlab_words == Evidence::kLittleRoomWords) {
     evidence.tlab_start = result.first;
   } else if (declined_words != 0 && arguments[1] == declined_words && result.first != 0) {
     evidence.path.allocate = slot;
-  } else if (thread != nullptr && std::bit_cast<Address>(arguments[1]) == thread && result.first > Evidence::kPlantedWords * kWordBytes) {
+  } else if (thread != nullptr && std::bit_cast<Address>(arguments[1]) == thread &&
+             result.first > Evidence::kPlantedWords * kWordBytes) {
     evidence.given_thread = slot;
     store(thread, evidence.tlab->desired_words, Evidence::kPlantedWords);
     if (found && slot == evidence.path.room) result.first = Evidence::kLittleRoomWords * kWordBytes;
@@ -72,19 +68,23 @@ Evidence evidence;  // the watched thread's alone
 }
 
 template <size_t kSlot>
-[[gnu::noinline]] AnyResult on_watched_thread(uintptr_t heap, uintptr_t first, uintptr_t second, uintptr_t third, uintptr_t fourth, uintptr_t fifth) {
+[[gnu::noinline]] AnyResult on_watched_thread(uintptr_t heap, uintptr_t first, uintptr_t second, uintptr_t third,
+                                              uintptr_t fourth, uintptr_t fifth) {
   return watch_call(kSlot, {heap, first, second, third, fourth, fifth});
 }
 
 // For any other thread this is a compare and a jump, and so is harmless whatever the slot's signature.
 template <size_t kSlot>
-AnyResult watcher(uintptr_t heap, uintptr_t first, uintptr_t second, uintptr_t third, uintptr_t fourth, uintptr_t fifth) {
-  const AnyFunction next = watched_thread == __builtin_thread_pointer() ? &on_watched_thread<kSlot> : std::get<kSlot>(originals).load();
+AnyResult watcher(uintptr_t heap, uintptr_t first, uintptr_t second, uintptr_t third, uintptr_t fourth,
+                  uintptr_t fifth) {
+  const AnyFunction next =
+      watched_thread == __builtin_thread_pointer() ? &on_watched_thread<kSlot> : std::get<kSlot>(originals).load();
   return next(heap, first, second, third, fourth, fifth);
 }
 
 template <size_t... kSlots>
-void run_watched(const HeapVtable& vtable, const std::function<void()>& attach, std::index_sequence<kSlots...> /*slots*/) {
+void run_watched(const HeapVtable& vtable, const std::function<void()>& attach,
+                 std::index_sequence<kSlots...> /*slots*/) {
   ((std::get<kSlots>(originals) = vtable.original<AnyFunction>(kSlots)), ...);
   watched_thread = __builtin_thread_pointer();
   (vtable.replace(kSlots, &watcher<kSlots>), ...);
@@ -126,8 +126,10 @@ std::optional<SlowPath> find_slow_path(const HeapVtable& vtable, const Threads& 
   run_watched(vtable, attach, std::make_index_sequence<HeapVtable::kSlots>());
 
   const char* thread = threads.current();
-  if (thread == nullptr || evidence.tlab_start == 0 || load<uintptr_t>(thread, tlab.start) != evidence.tlab_start) return std::nullopt;
-  const size_t reserve = evidence.tlab_start + Evidence::kLittleRoomWords * kWordBytes - load<uintptr_t>(thread, tlab.allocation_end);
+  if (thread == nullptr || evidence.tlab_start == 0 || load<uintptr_t>(thread, tlab.start) != evidence.tlab_start)
+    return std::nullopt;
+  const size_t reserve =
+      evidence.tlab_start + Evidence::kLittleRoomWords * kWordBytes - load<uintptr_t>(thread, tlab.allocation_end);
   evidence.path.reserve_bytes = reserve;
   return reserve > 0 && reserve < Evidence::kLittleRoomWords * kWordBytes ? std::optional(evidence.path) : std::nullopt;
 }

@@ -19,10 +19,14 @@ uint32_t instance_bytes(int32_t helper) { return static_cast<uint32_t>(helper) &
 
 uint32_t field_bytes(std::string_view descriptor, bool compressed_oops) {
   switch (descriptor.empty() ? 'L' : descriptor.front()) {
-    case 'Z': case 'B': return 1;
-    case 'C': case 'S': return 2;
-    case 'I': case 'F': return 4;
-    case 'J': case 'D': return 8;
+    case 'Z':
+    case 'B': return 1;
+    case 'C':
+    case 'S': return 2;
+    case 'I':
+    case 'F': return 4;
+    case 'J':
+    case 'D': return 8;
     default: return compressed_oops ? 4 : 8;
   }
 }
@@ -36,19 +40,28 @@ Address Objects::Compression::widen(uint32_t narrow) const {
 Objects::Objects(const VmStructs& structs, const VmFlags& flags, const Classes& classes, JNIEnv* jni)
     : classes_(classes),
       oops_{flags.is_on("UseCompressedOops"),
-            pointer_at(structs.address({"Universe::_narrow_oop._base", "CompressedOops::_narrow_oop._base", "CompressedOops::_base"})),
-            load<uint32_t>(structs.address({"Universe::_narrow_oop._shift", "CompressedOops::_narrow_oop._shift", "CompressedOops::_shift"}))},
-      klasses_{flags.is_on("UseCompressedClassPointers"),
-               pointer_at(structs.address({"Universe::_narrow_klass._base", "CompressedKlassPointers::_narrow_klass._base", "CompressedKlassPointers::_base"})),
-               load<uint32_t>(structs.address({"Universe::_narrow_klass._shift", "CompressedKlassPointers::_narrow_klass._shift", "CompressedKlassPointers::_shift"}))},
+            pointer_at(structs.address(
+                {"Universe::_narrow_oop._base", "CompressedOops::_narrow_oop._base", "CompressedOops::_base"})),
+            load<uint32_t>(structs.address(
+                {"Universe::_narrow_oop._shift", "CompressedOops::_narrow_oop._shift", "CompressedOops::_shift"}))},
+      klasses_{
+          flags.is_on("UseCompressedClassPointers"),
+          pointer_at(structs.address({"Universe::_narrow_klass._base", "CompressedKlassPointers::_narrow_klass._base",
+                                      "CompressedKlassPointers::_base"})),
+          load<uint32_t>(
+              structs.address({"Universe::_narrow_klass._shift", "CompressedKlassPointers::_narrow_klass._shift",
+                               "CompressedKlassPointers::_shift"}))},
       alignment_(flags.number("ObjectAlignmentInBytes")),
       monitor_header_(structs.offset({"ObjectMonitor::_header", "ObjectMonitor::_metadata"})),
-      klass_shift_in_mark_(flags.is_on("UseCompactObjectHeaders") ? static_cast<uint32_t>(structs.constant({"markWord::klass_shift"}).value_or(0)) : 0),
+      klass_shift_in_mark_(flags.is_on("UseCompactObjectHeaders")
+                               ? static_cast<uint32_t>(structs.constant({"markWord::klass_shift"}).value_or(0))
+                               : 0),
       length_offset_(kKlassOffset + (klass_shift_in_mark_ != 0 ? 0 : 4) + (klasses_.on ? 0 : 4)),
       locks_displace_header_(flags.number("LockingMode") != kLightweightLocking),
       monitors_displace_header_(!flags.is_on("UseObjectMonitorTable")) {
-  self_check(std::has_single_bit(alignment_) && structs.constant({"markOopDesc::age_shift", "markWord::age_shift"}) == 3,
-             "the object header is not the known one");
+  self_check(
+      std::has_single_bit(alignment_) && structs.constant({"markOopDesc::age_shift", "markWord::age_shift"}) == 3,
+      "the object header is not the known one");
   learn_filler(jni);
 }
 
@@ -104,7 +117,8 @@ ClassDescription Objects::describe(const char* klass) const {
     description.layout = {.header_bytes = array_header_bytes(helper), .element_bytes = 1U << element_shift(helper)};
     return description;
   }
-  description.layout = {.header_bytes = static_cast<uint32_t>(length_offset_), .instance_bytes = instance_bytes(helper)};
+  description.layout = {.header_bytes = static_cast<uint32_t>(length_offset_),
+                        .instance_bytes = instance_bytes(helper)};
   description.fields = classes_.fields(klass);
   for (model::FieldDescription& field : description.fields) field.bytes = field_bytes(field.type, oops_.on);
   std::ranges::sort(description.fields, {}, &model::FieldDescription::offset);

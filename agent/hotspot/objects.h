@@ -45,7 +45,9 @@ class Objects {
     Address base = nullptr;
     uint32_t shift = 0;
     [[nodiscard]] Address widen(uint32_t narrow) const;
-    [[nodiscard]] Address decode(const char* field) const { return on ? widen(load<uint32_t>(field)) : pointer_at(field); }
+    [[nodiscard]] Address decode(const char* field) const {
+      return on ? widen(load<uint32_t>(field)) : pointer_at(field);
+    }
   };
 
   void learn_filler(JNIEnv* jni);

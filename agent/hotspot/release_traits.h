@@ -14,7 +14,7 @@ struct ReleaseTraits {
   bool refill_reports_size;       // `allocate_new_tlab` may return less than was asked, and says how much
   bool retires_before_asking;     // a full TLAB is retired before `unsafe_max_tlab_alloc`, not after
   bool g1_age_table_is_late;
-  bool g1_humongous_top_spans;    // a humongous object's first region reaches over the rest
+  bool g1_humongous_top_spans;  // a humongous object's first region reaches over the rest
 };
 
 inline constexpr auto kReleases = std::to_array<ReleaseTraits>({

@@ -48,7 +48,9 @@ Address Threads::current() const {
   return vm_->GetEnv(&jni, JNI_VERSION_1_6) == JNI_OK ? of(static_cast<JNIEnv*>(jni)) : nullptr;
 }
 
-const char* Threads::any() const { return next_ ? pointer_at(list_) : pointer_at(pointer_at(pointer_at(list_), list_threads_)); }
+const char* Threads::any() const {
+  return next_ ? pointer_at(list_) : pointer_at(pointer_at(pointer_at(list_), list_threads_));
+}
 
 std::vector<const char*> Threads::all() const {
   const char* list = pointer_at(list_);

@@ -61,16 +61,16 @@ struct ThreadState {
   // A refill under way.
   Refill refill = Refill::none;
   size_t room = 0;
-  size_t desired = 0;  // HotSpot's own
-  size_t asked = 0;    // what stands in its place
+  size_t desired = 0;              // HotSpot's own
+  size_t asked = 0;                // what stands in its place
   std::optional<size_t> to_point;  // the TLAB's length after the object, if it is to end at a point
   double next_interval = 0;
 
   [[nodiscard]] Address tlab(Offset field) const { return pointer_at(thread, field); }
 
   [[nodiscard]] bool owns_tlab() const {
-    return end != nullptr && tlab(layout->tlab.end) == end && tlab(layout->tlab.allocation_end) == end && tlab(layout->tlab.start) == start &&
-           collections == layout->vm.heap->total_collections();
+    return end != nullptr && tlab(layout->tlab.end) == end && tlab(layout->tlab.allocation_end) == end &&
+           tlab(layout->tlab.start) == start && collections == layout->vm.heap->total_collections();
   }
 
   size_t draw_gap(double mean) {
@@ -136,9 +136,12 @@ void set_tlab(Address thread, Address start, Address top, Address end, uint64_t 
 
 // Puts back the TLAB that HotSpot has retired on its way to us. Its top follows from what that added to the count.
 bool revive_tlab(const ThreadState& state, Address thread) {
-  if (state.run != current_run || state.thread != thread || state.end == nullptr || state.tlab(layout->tlab.end) != nullptr) return false;
+  if (state.run != current_run || state.thread != thread || state.end == nullptr ||
+      state.tlab(layout->tlab.end) != nullptr)
+    return false;
   const uint64_t used = load<uint64_t>(thread, layout->tlab.retired_bytes) - state.retired_bytes;
-  if (state.collections != layout->vm.heap->total_collections() || used > static_cast<size_t>(state.end - state.start)) return false;
+  if (state.collections != layout->vm.heap->total_collections() || used > static_cast<size_t>(state.end - state.start))
+    return false;
   set_tlab(thread, state.start, state.start + used, state.end, state.retired_bytes);
   return true;
 }
@@ -217,7 +220,9 @@ Address refill(ThreadState& state, size_t& bytes, Take take) {
   return start;
 }
 
-bool is_refilling(const ThreadState& state) { return state.refill == Refill::fresh || state.refill == Refill::from_kept_part; }
+bool is_refilling(const ThreadState& state) {
+  return state.refill == Refill::fresh || state.refill == Refill::from_kept_part;
+}
 
 Address on_new_tlab(void* heap, size_t words) {
   const auto real = layout->vtable.original<NewTlabFunction>(SlowPath::kNewTlab);
@@ -288,7 +293,8 @@ Address on_allocate(void* heap, size_t words, bool* overhead_limit_exceeded) {
   sink = state.sink();
   if (object == nullptr) {
     using model::ExhaustionKind;
-    if (sink != nullptr) sink->on_exhausted(*overhead_limit_exceeded ? ExhaustionKind::gc_overhead : ExhaustionKind::heap);
+    if (sink != nullptr)
+      sink->on_exhausted(*overhead_limit_exceeded ? ExhaustionKind::gc_overhead : ExhaustionKind::heap);
     return nullptr;
   }
   if (sink != nullptr && !fits) sink->on_placed(object, size);
@@ -302,7 +308,8 @@ Address on_allocate(void* heap, size_t words, bool* overhead_limit_exceeded) {
 }
 
 const Layout* checked_layout(const Vm& vm, const std::function<void()>& attach, const std::function<void()>& detach) {
-  auto made = std::make_unique<Layout>(vm, HeapVtable(*vm.heap), TlabFields(vm.structs, vm.traits), vm.flags.is_on("ZeroTLAB"));
+  auto made =
+      std::make_unique<Layout>(vm, HeapVtable(*vm.heap), TlabFields(vm.structs, vm.traits), vm.flags.is_on("ZeroTLAB"));
   constexpr int kTries = 20;
   std::optional<SlowPath> path;
   for (int i = 0; i < kTries && !path; ++i) {
@@ -311,13 +318,15 @@ const Layout* checked_layout(const Vm& vm, const std::function<void()>& attach, 
   }
   self_check(path.has_value(), "the heap's allocation functions do not behave as expected");
   made->path = path.value_or(SlowPath{});
-  if (vm.traits.refill_reports_size) made->least_tlab = align_up(vm.flags.number("MinTLABSize"), vm.objects.alignment()) + made->path.reserve_bytes;
+  if (vm.traits.refill_reports_size)
+    made->least_tlab = align_up(vm.flags.number("MinTLABSize"), vm.objects.alignment()) + made->path.reserve_bytes;
   return made.release();
 }
 
 }  // namespace
 
-TlabSampler::TlabSampler(const Vm& vm, const std::function<void()>& attach, const std::function<void()>& detach) : vm_(vm) {
+TlabSampler::TlabSampler(const Vm& vm, const std::function<void()>& attach, const std::function<void()>& detach)
+    : vm_(vm) {
   if (layout == nullptr) {
     layout = checked_layout(vm, attach, detach);
   } else {

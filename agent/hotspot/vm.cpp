@@ -19,7 +19,8 @@ const ReleaseTraits& traits_of(jvmtiEnv* jvmti) {
   uint32_t release = 0;
   std::from_chars(version.data() + (version.starts_with("1.") ? 2 : 0), version.data() + version.size(), release);
   const auto* traits = std::ranges::find(kReleases, release, &ReleaseTraits::release);
-  if (traits == kReleases.end()) throw Unsupported(std::format("this is JDK {}; Tenure works with JDK 8, 11, 17, 21 and 25", release));
+  if (traits == kReleases.end())
+    throw Unsupported(std::format("this is JDK {}; Tenure works with JDK 8, 11, 17, 21 and 25", release));
   return *traits;
 }
 

@@ -12,15 +12,46 @@ namespace {
 using model::FlagOrigin;
 
 constexpr auto kGcFlags = std::to_array<std::string_view>({
-    "AlwaysTenure", "CMSInitiatingOccupancyFraction", "CMSTriggerRatio", "CMSYoungGenPerWorker",
-    "CompressedClassSpaceSize", "DisableExplicitGC", "ExitOnOutOfMemoryError", "ExplicitGCInvokesConcurrent",
-    "G1HeapRegionSize", "G1MaxNewSizePercent", "G1NewSizePercent", "G1ReservePercent", "GCTimeRatio",
-    "InitialHeapSize", "InitialSurvivorRatio", "InitialTenuringThreshold", "InitiatingHeapOccupancyPercent",
-    "MaxGCPauseMillis", "MaxHeapSize", "MaxMetaspaceFreeRatio", "MaxMetaspaceSize", "MaxNewSize",
-    "MaxTenuringThreshold", "MetaspaceSize", "MinHeapFreeRatio", "MinMetaspaceExpansion", "MinMetaspaceFreeRatio",
-    "MinSurvivorRatio", "NeverTenure", "NewRatio", "NewSize", "ObjectAlignmentInBytes", "OldSize",
-    "ParallelGCThreads", "PretenureSizeThreshold", "SurvivorRatio", "TargetSurvivorRatio", "UseAdaptiveSizePolicy",
-    "UseCMSInitiatingOccupancyOnly", "UseCompressedOops",
+    "AlwaysTenure",
+    "CMSInitiatingOccupancyFraction",
+    "CMSTriggerRatio",
+    "CMSYoungGenPerWorker",
+    "CompressedClassSpaceSize",
+    "DisableExplicitGC",
+    "ExitOnOutOfMemoryError",
+    "ExplicitGCInvokesConcurrent",
+    "G1HeapRegionSize",
+    "G1MaxNewSizePercent",
+    "G1NewSizePercent",
+    "G1ReservePercent",
+    "GCTimeRatio",
+    "InitialHeapSize",
+    "InitialSurvivorRatio",
+    "InitialTenuringThreshold",
+    "InitiatingHeapOccupancyPercent",
+    "MaxGCPauseMillis",
+    "MaxHeapSize",
+    "MaxMetaspaceFreeRatio",
+    "MaxMetaspaceSize",
+    "MaxNewSize",
+    "MaxTenuringThreshold",
+    "MetaspaceSize",
+    "MinHeapFreeRatio",
+    "MinMetaspaceExpansion",
+    "MinMetaspaceFreeRatio",
+    "MinSurvivorRatio",
+    "NeverTenure",
+    "NewRatio",
+    "NewSize",
+    "ObjectAlignmentInBytes",
+    "OldSize",
+    "ParallelGCThreads",
+    "PretenureSizeThreshold",
+    "SurvivorRatio",
+    "TargetSurvivorRatio",
+    "UseAdaptiveSizePolicy",
+    "UseCMSInitiatingOccupancyOnly",
+    "UseCompressedOops",
 });
 
 FlagOrigin origin_of(uint32_t bits) {
@@ -34,9 +65,14 @@ FlagOrigin origin_of(uint32_t bits) {
 
 VmFlags::Type VmFlags::type_of(Address entry, Offset type_offset, bool typed_by_name) {
   // In the order of the enumeration that replaced the names.
-  constexpr auto kTypes = std::to_array<std::pair<std::string_view, Type>>(
-      {{"bool", Type::boolean}, {"int", Type::int32}, {"uint", Type::uint32}, {"intx", Type::int64},
-       {"uintx", Type::uint64}, {"uint64_t", Type::uint64}, {"size_t", Type::uint64}, {"double", Type::real}});
+  constexpr auto kTypes = std::to_array<std::pair<std::string_view, Type>>({{"bool", Type::boolean},
+                                                                            {"int", Type::int32},
+                                                                            {"uint", Type::uint32},
+                                                                            {"intx", Type::int64},
+                                                                            {"uintx", Type::uint64},
+                                                                            {"uint64_t", Type::uint64},
+                                                                            {"size_t", Type::uint64},
+                                                                            {"double", Type::real}});
   for (size_t i = 0; i < kTypes.size(); ++i) {
     const auto& [name, type] = kTypes.at(i);
     if (typed_by_name ? name == pointer_at(entry, type_offset) : i == load<uint32_t>(entry, type_offset)) return type;
@@ -57,7 +93,8 @@ VmFlags::VmFlags(const VmStructs& structs) {
     all_names_.append(pointer_at(entry, name)).append(" ");
     // The type comes first while it is a name, and last once it is a number.
     const Type kind = type_of(entry, type, type < name);
-    if (kind != Type::text) entries_.push_back({pointer_at(entry, name), kind, pointer_at(entry, value), entry + origin});
+    if (kind != Type::text)
+      entries_.push_back({pointer_at(entry, name), kind, pointer_at(entry, value), entry + origin});
   }
 }
 
@@ -92,7 +129,8 @@ std::vector<std::string> VmFlags::given(const VmStructs& structs) const {
       const std::string option = prefix + word;
       const size_t name = std::min(option.find_first_not_of("+-", 4), option.size());
       const bool numeric = option.starts_with("-XX:") && find(option.substr(name, option.find('=') - name)) != nullptr;
-      if (numeric || option.starts_with("-Xms") || option.starts_with("-Xmx") || option.starts_with("-Xmn")) options.push_back(option);
+      if (numeric || option.starts_with("-Xms") || option.starts_with("-Xmx") || option.starts_with("-Xmn"))
+        options.push_back(option);
     }
   };
   add("Arguments::_jvm_flags_array", "Arguments::_num_jvm_flags", "-XX:");

@@ -33,7 +33,9 @@ class Table {
   }
 
  private:
-  [[nodiscard]] Offset number(const std::string& name) const { return load<Offset>(exported(prefix_ + "Entry" + name)); }
+  [[nodiscard]] Offset number(const std::string& name) const {
+    return load<Offset>(exported(prefix_ + "Entry" + name));
+  }
 
   std::string prefix_;
 };
@@ -53,7 +55,8 @@ VmStructs::VmStructs() {
   const Offset address = structs.column("Address");
   const Offset offset = structs.column("Offset");
   structs.for_each(structs.column("TypeName"), [&](Address row, const char* type) {
-    fields_.push_back({type, pointer_at(row, field), load<uint64_t>(row, load<int32_t>(row, is_static) != 0 ? address : offset)});
+    fields_.push_back(
+        {type, pointer_at(row, field), load<uint64_t>(row, load<int32_t>(row, is_static) != 0 ? address : offset)});
   });
 
   const Table types("Type");
@@ -69,8 +72,9 @@ VmStructs::VmStructs() {
 
   const Table longs("LongConstant");
   const Offset value = longs.column("Value");
-  longs.for_each(longs.column("Name"),
-                 [&](Address row, const char* name) { constants_.push_back({nullptr, name, load<uint64_t>(row, value)}); });
+  longs.for_each(longs.column("Name"), [&](Address row, const char* name) {
+    constants_.push_back({nullptr, name, load<uint64_t>(row, value)});
+  });
 }
 
 std::optional<uint64_t> VmStructs::find(const std::vector<Entry>& entries, Names names) {

@@ -116,7 +116,8 @@ ClassCensus::Result ClassCensus::take(jvmtiEnv* jvmti, JNIEnv* jni) {
   for (const auto& [name, history] : before) {
     const Live& now = live[name];
     const uint64_t unloaded = excess(history.at_start.linked + history.linked, now.linked);
-    result.loaders.push_back({name, now.loaders, now.classes, unloaded, excess(now.classes + unloaded, history.at_start.classes),
+    result.loaders.push_back({name, now.loaders, now.classes, unloaded,
+                              excess(now.classes + unloaded, history.at_start.classes),
                               excess(history.linked_before_unloading, unloaded)});
   }
   std::ranges::sort(result.loaders, std::greater{}, &model::LoaderType::live_classes);

@@ -26,7 +26,8 @@ void define(model::FlatTable<Key, Value>& table, Key key, Make make) {
 
 void JournalReader::read(const BirthEvent& event) {
   const model::NameTable::InternedStack stack = look_up(stacks_, event.stack_key);
-  const model::SiteId site = profile_.names().site({stack.top, stack.application_frame, look_up(classes_, event.class_key)});
+  const model::SiteId site =
+      profile_.names().site({stack.top, stack.application_frame, look_up(classes_, event.class_key)});
   if (stack.folded) ++profile_.totals().folded_samples;
   hook_ns_ += event.cost_ns;
   profile_.on_birth({.id = event.id,
@@ -43,7 +44,8 @@ void JournalReader::read(const StackDefinition& definition) {
   model::NameTable& names = profile_.names();
   for (const FrameDefinition& machine_frame : definition.new_frames) {
     define(frames_, machine_frame.key, [&] {
-      const FrameSpan span{static_cast<uint32_t>(frame_ids_.size()), static_cast<uint32_t>(machine_frame.frames.size())};
+      const FrameSpan span{static_cast<uint32_t>(frame_ids_.size()),
+                           static_cast<uint32_t>(machine_frame.frames.size())};
       for (const hotspot::SourceFrame& frame : machine_frame.frames) {
         frame_ids_.push_back(names.frame(model::java_class_name(frame.class_name), model::utf8_from_jvm(frame.method),
                                          model::utf8_from_jvm(frame.file), frame.line));
@@ -69,7 +71,8 @@ void JournalReader::read(ClassDefinition& definition) {
       field.name = model::utf8_from_jvm(field.name);
       field.type = model::java_type_name(field.type);
     }
-    return profile_.names().object_class(model::java_class_name(description.name), description.layout, description.fields);
+    return profile_.names().object_class(model::java_class_name(description.name), description.layout,
+                                         description.fields);
   });
 }
 
@@ -94,7 +97,8 @@ void JournalReader::read(PauseEvent& event) {
 Forget JournalReader::wish_to_forget() const {
   constexpr double kFull = 0.5;
   if (frames_.fullness() > kFull) return Forget::everything;
-  return std::max({stacks_.fullness(), classes_.fullness(), threads_.fullness()}) > kFull ? Forget::stacks : Forget::nothing;
+  return std::max({stacks_.fullness(), classes_.fullness(), threads_.fullness()}) > kFull ? Forget::stacks
+                                                                                          : Forget::nothing;
 }
 
 }  // namespace tenure::agent

@@ -51,7 +51,8 @@ bool NameCapture::define(uint64_t key, std::span<const hotspot::MachineFrame> fr
   size_t bytes = kDefinitionBytes + frames.size() * sizeof(uint64_t);
   for (const hotspot::MachineFrame& frame : frames) {
     definition.frame_keys.push_back(frame.key);
-    if (frames_.contains(frame.key) || std::ranges::count(definition.new_frames, frame.key, &FrameDefinition::key) > 0) continue;
+    if (frames_.contains(frame.key) || std::ranges::count(definition.new_frames, frame.key, &FrameDefinition::key) > 0)
+      continue;
     definition.new_frames.push_back({frame.key, vm_.walker.describe(frame)});
     bytes += definition.new_frames.back().frames.size() * kSourceFrameBytes;
   }
@@ -80,7 +81,8 @@ std::optional<uint32_t> NameCapture::thread_name(const char* thread) {
   const auto key = static_cast<uint32_t>(std::hash<std::string_view>()(bytes) << 2U | (is_utf16 ? 3U : 1U));
   if (classes_and_threads_.contains(key)) return key;
   std::u16string name;
-  for (size_t i = 0; i < bytes.size(); i += is_utf16 ? 2 : 1) name += is_utf16 ? hotspot::load<char16_t>(&bytes[i]) : hotspot::load<uint8_t>(&bytes[i]);
+  for (size_t i = 0; i < bytes.size(); i += is_utf16 ? 2 : 1)
+    name += is_utf16 ? hotspot::load<char16_t>(&bytes[i]) : hotspot::load<uint8_t>(&bytes[i]);
   if (!journal_.add(ThreadDefinition{key, std::move(name)}, kDefinitionBytes + 2 * bytes.size())) return std::nullopt;
   classes_and_threads_.add(key);
   return key;

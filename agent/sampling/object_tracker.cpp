@@ -43,14 +43,16 @@ std::optional<SampleId> ObjectTracker::track(Address object, uint64_t size) {
   states_[index_of(id)] = State::undecided;
   const bool humongous = vm_.heap->is_humongous(size);
   slots_[id] = humongous ? nullptr : object;
-  if (!humongous_.empty()) humongous_[index_of(id)] = humongous ? Humongous{object, tenants_[region_of(object)]} : Humongous{};
+  if (!humongous_.empty())
+    humongous_[index_of(id)] = humongous ? Humongous{object, tenants_[region_of(object)]} : Humongous{};
   return id;
 }
 
 Address ObjectTracker::address(SampleId id) const {
   if (slots_[id] != nullptr || humongous_.empty()) return slots_[id];
   const auto [object, tenant] = humongous_[index_of(id)];
-  return object != nullptr && tenants_[region_of(object)] == tenant && vm_.heap->starts_humongous(object) ? object : nullptr;
+  return object != nullptr && tenants_[region_of(object)] == tenant && vm_.heap->starts_humongous(object) ? object
+                                                                                                          : nullptr;
 }
 
 void ObjectTracker::announce(SampleId id, float weight, bool in_old) {

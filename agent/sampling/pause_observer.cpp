@@ -16,7 +16,8 @@ namespace {
 
 // The JVM's last resort has freed nothing. With -XX:+ExitOnOutOfMemoryError it now leaves without a word to us.
 bool is_out_of_metaspace(const Measured& measured) {
-  const bool last_resort = measured.cause == "Last ditch collection" || measured.cause == "Metadata GC Clear Soft References" ||
+  const bool last_resort = measured.cause == "Last ditch collection" ||
+                           measured.cause == "Metadata GC Clear Soft References" ||
                            (measured.cause == "Metadata GC Threshold" && measured.full_collections > 1);
   const std::optional<uint64_t> before = measured.before ? measured.before->metaspace_used : std::nullopt;
   return last_resort && before && measured.after.metaspace_used >= before;

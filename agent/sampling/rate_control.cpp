@@ -8,14 +8,18 @@
 namespace tenure::agent {
 namespace {
 
-constexpr double kCpuShare = 0.005;
 constexpr double kSamplesPerEden = 4096;
 constexpr double kShortestInterval = 4 * kKiB;
 constexpr double kLongestInterval = 16 * kMiB;
 constexpr double kMemoryNs = 5e8;
-constexpr double kLeastAllowance = 1200;
+constexpr double kLeastAllowance = 2400;
 // What a sample costs where we cannot time it: HotSpot's slow path and its walk over the handle.
 constexpr double kUntimedNsPerSample = 250;
+
+// Half a percent, and once 30 ms more: a short recording needs enough samples to say anything.
+double cpu_share(uint64_t process_cpu_ns) {
+  return 0.005 + 0.025 * std::exp(-static_cast<double>(process_cpu_ns) / 1.2e9);
+}
 
 // A pause's cost grows with the samples in Eden.
 double shortest_interval(uint64_t eden_bytes) {
@@ -24,7 +28,9 @@ double shortest_interval(uint64_t eden_bytes) {
 
 }  // namespace
 
-SamplingRate RateControl::first(uint64_t eden_bytes) { return {std::max<double>(shortest_interval(eden_bytes), 32 * kKiB), kLeastAllowance}; }
+SamplingRate RateControl::first(uint64_t eden_bytes) {
+  return {std::max<double>(shortest_interval(eden_bytes), 32 * kKiB), kLeastAllowance};
+}
 
 SamplingRate RateControl::next(const Reading& reading, uint64_t eden_bytes) {
   const auto recent_cpu = static_cast<double>(excess(reading.process_cpu_ns, last_.process_cpu_ns));
@@ -42,11 +48,12 @@ SamplingRate RateControl::next(const Reading& reading, uint64_t eden_bytes) {
   constexpr double kPriorSamples = 200;
   constexpr double kPriorNs = 1000;
   const double cost = (sampling_cpu_ + kPriorSamples * kPriorNs) / (samples_ + kPriorSamples) + kUntimedNsPerSample;
-  const double affordable = ratio(bytes_ * cost, process_cpu_ * kCpuShare);
+  const double share = cpu_share(reading.process_cpu_ns);
+  const double affordable = ratio(bytes_ * cost, process_cpu_ * share);
   // Samples thin out from half of the allowance on, and each may come with a definition.
   constexpr double kAllowancePerSample = 6;
   return {std::clamp(affordable, shortest_interval(eden_bytes), kLongestInterval),
-          std::max(kLeastAllowance, kAllowancePerSample * recent_cpu * kCpuShare / cost)};
+          std::max(kLeastAllowance, kAllowancePerSample * recent_cpu * share / cost)};
 }
 
 }  // namespace tenure::agent

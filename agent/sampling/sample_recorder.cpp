@@ -12,12 +12,19 @@ using model::index_of;
 using model::SampleId;
 
 SampleRecorder::SampleRecorder(const hotspot::Vm& vm, const hotspot::WeakSlots& slots, ExhaustionHandler on_exhaustion)
-    : vm_(vm), slots_(slots), on_exhaustion_(on_exhaustion), names_(vm, journal_), tracker_(vm, slots), waiting_(slots.size()) {}
+    : vm_(vm),
+      slots_(slots),
+      on_exhaustion_(on_exhaustion),
+      names_(vm, journal_),
+      tracker_(vm, slots),
+      waiting_(slots.size()) {}
 
 double SampleRecorder::interval() const noexcept {
   // Past half of any store, samples get rarer and heavier so fast that the store never fills.
   constexpr double kLeastRoom = 0.01;
-  const double pressure = 0.5 / std::clamp(std::min(tracker_.room(), journal_.room(allowance_.load(std::memory_order_relaxed))), kLeastRoom, 0.5);
+  const double pressure =
+      0.5 /
+      std::clamp(std::min(tracker_.room(), journal_.room(allowance_.load(std::memory_order_relaxed))), kLeastRoom, 0.5);
   return interval_.load(std::memory_order_relaxed) * pressure * pressure * pressure;
 }
 
@@ -54,7 +61,8 @@ uint64_t SampleRecorder::on_sample(const hotspot::SampledAllocation& sample) noe
   return 0;
 }
 
-void SampleRecorder::announce(SampleId id, uint64_t size, const std::function<std::optional<uint64_t>()>& class_key) try {
+void SampleRecorder::announce(SampleId id, uint64_t size,
+                              const std::function<std::optional<uint64_t>()>& class_key) try {
   Waiting& waiting = waiting_[index_of(id)];
   BirthEvent& event = waiting.event;
   if (event.size == 0) event.size = size;
@@ -103,8 +111,10 @@ void SampleRecorder::finish_waiting_samples(jvmtiEnv* jvmti, JNIEnv* jni) {
     if (object != nullptr) jvmti->GetObjectSize(object, &size);
     announce(id, static_cast<uint64_t>(size), [&]() -> std::optional<uint64_t> {
       if (object == nullptr) return 0;
-      ClassDefinition definition{model::mix(index_of(id) + 1), {.name = class_name(jvmti, jni->GetObjectClass(object))}};
-      if (!definition.description.name.ends_with("[]")) definition.description.layout.instance_bytes = static_cast<uint32_t>(size);
+      ClassDefinition definition{model::mix(index_of(id) + 1),
+                                 {.name = class_name(jvmti, jni->GetObjectClass(object))}};
+      if (!definition.description.name.ends_with("[]"))
+        definition.description.layout.instance_bytes = static_cast<uint32_t>(size);
       const uint64_t key = definition.key;
       return journal_.add(std::move(definition), 0) ? std::optional(key) : std::nullopt;
     });

@@ -40,7 +40,8 @@ std::optional<std::string> Feed::next() {
 }
 
 std::string refusal(const std::string& reason) {
-  return protocol::stream_header() + protocol::encode(model::Update{.end = model::End{model::EndReason::refused, reason}});
+  return protocol::stream_header() +
+         protocol::encode(model::Update{.end = model::End{model::EndReason::refused, reason}});
 }
 
 }  // namespace tenure::agent

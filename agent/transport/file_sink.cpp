@@ -17,7 +17,8 @@ void FileSink::write_pending() {
     if (!bytes) return;
     bytes_ += bytes->size();
     if (!protocol::write_all(file_.get(), *bytes)) {
-      log(std::format("cannot write {}: {}; the recording stops here", options_.file, std::generic_category().message(errno)));
+      log(std::format("cannot write {}: {}; the recording stops here", options_.file,
+                      std::generic_category().message(errno)));
       file_ = protocol::Descriptor();
     }
   }

@@ -142,7 +142,8 @@ class Server::Sockets {
     ::fcntl(socket.native_handle(), F_SETFD, FD_CLOEXEC);
     if (!is_trusted(socket.native_handle())) return;
     if (subscribers_.size() >= kMaxViewers) {
-      send_refusal(socket.native_handle(), std::format("the agent already has {} viewers, which is its limit", kMaxViewers));
+      send_refusal(socket.native_handle(),
+                   std::format("the agent already has {} viewers, which is its limit", kMaxViewers));
     } else {
       has_had_viewer_ = true;
       subscribers_.push_back(std::make_shared<Subscriber>(std::move(socket), profile_, on_request_));

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "agent/transport/feed.h"
-#include "protocol/endpoint.h"
 #include "model/pinned.h"
+#include "protocol/endpoint.h"
 
 namespace tenure::agent {
 

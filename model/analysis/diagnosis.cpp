@@ -40,12 +40,16 @@ double died_share_of_settled(const SiteGroup& group) {
 }  // namespace
 
 Diagnosis::Diagnosis(const Recording& recording) : recording_(recording), lifetimes_(recording.summary) {
-  const auto ran_out = std::ranges::find_if(recording.exhaustions, [](const Exhaustion& exhaustion) { return exhaustion.kind <= ExhaustionKind::gc_overhead; });
+  const auto ran_out = std::ranges::find_if(recording.exhaustions, [](const Exhaustion& exhaustion) {
+    return exhaustion.kind <= ExhaustionKind::gc_overhead;
+  });
   for (size_t position = 0; position < recording.collections.size(); ++position) {
     const Collection& collection = recording.collections[position];
     if (collection.index >= recording.summarised_collections) break;
     if (collection.estimated.saw_old) looks_.push_back(&collection);
-    if (collection.estimated.saw_old && ran_out != recording.exhaustions.end() && collection.measured.start_us <= ran_out->first_at_us) look_before_running_out_ = &collection;
+    if (collection.estimated.saw_old && ran_out != recording.exhaustions.end() &&
+        collection.measured.start_us <= ran_out->first_at_us)
+      look_before_running_out_ = &collection;
     if (old_filled_at(recording, position)) ++fillings_;
   }
   measure_recent_promotion();
@@ -67,11 +71,12 @@ void Diagnosis::measure_recent_promotion() {
   for (; position > 0 && clock_of(collections[position]) > from; --position) {
     const Collection& collection = collections[position];
     const auto& promoted = collection.measured.promoted_bytes;
-    recent_promotion_ += static_cast<double>(promoted ? *promoted + collection.measured.direct_bytes : sum_of(collection.estimated.promoted_by_cause));
+    recent_promotion_ += static_cast<double>(promoted ? *promoted + collection.measured.direct_bytes
+                                                      : sum_of(collection.estimated.promoted_by_cause));
   }
   recent_allocation_ = clock_of(collections.back()) - clock_of(collections[position]);
-  recent_survivor_growth_ = static_cast<double>(
-      excess(collections.back().measured.after.survivor_bytes(), collections[position].measured.after.survivor_bytes()));
+  recent_survivor_growth_ = static_cast<double>(excess(collections.back().measured.after.survivor_bytes(),
+                                                       collections[position].measured.after.survivor_bytes()));
 }
 
 // After an attach, sampled objects replace older ones that we never saw, which looks like growth. The JVM's own
@@ -100,7 +105,8 @@ Diagnosis::Growth Diagnosis::growth_of(const SiteGroup& group) const {
 
   // It must not have stopped since.
   const double since = recording_.collections.empty() ? 0 : clock_of(recording_.collections.back()) - clock_of(last);
-  if (since > clock_of(last) / 2 && static_cast<double>(group.unknown_bytes) < held.bytes * since / clock_of(last) / 4) return Growth::no;
+  if (since > clock_of(last) / 2 && static_cast<double>(group.unknown_bytes) < held.bytes * since / clock_of(last) / 4)
+    return Growth::no;
 
   // Looks in the later part of the recording show a level that rises, or one that has flattened.
   std::vector<double> levels;
@@ -110,9 +116,11 @@ Diagnosis::Growth Diagnosis::growth_of(const SiteGroup& group) const {
   }
   constexpr double kRise = 1.1;
   const bool has_risen = levels.empty() || held.bytes > std::ranges::max(levels) * kRise;
-  const bool keeps_rising = levels.size() >= 2 && std::ranges::is_sorted(levels) && levels.back() > levels.front() * kRise;
+  const bool keeps_rising =
+      levels.size() >= 2 && std::ranges::is_sorted(levels) && levels.back() > levels.front() * kRise;
   constexpr double kFewDeaths = 0.2;
-  return has_risen && (died_share_of_settled(group) < kFewDeaths || keeps_rising) ? growth_of_old(held.bytes) : Growth::no;
+  return has_risen && (died_share_of_settled(group) < kFewDeaths || keeps_rising) ? growth_of_old(held.bytes)
+                                                                                  : Growth::no;
 }
 
 // A death is early if a young generation of a third of the heap could have waited for it.
@@ -120,11 +128,13 @@ double Diagnosis::died_early_share(const SiteGroup& group) const {
   const uint64_t eden = recording_.collections.empty() ? 0 : recording_.collections.back().measured.after.eden.capacity;
   const auto horizon = static_cast<double>((kMaxAge + 1) * std::max(eden, recording_.jvm.number("MaxHeapSize") / 3));
   const double long_lived = lifetimes_.curve(group.sites, LifetimeUnit::allocated_bytes).surviving(horizon);
-  return std::min(1 - ratio(long_lived, ratio(group.promoted.bytes, group.allocated.bytes)), died_share_of_settled(group));
+  return std::min(1 - ratio(long_lived, ratio(group.promoted.bytes, group.allocated.bytes)),
+                  died_share_of_settled(group));
 }
 
 bool Diagnosis::is_kept_by_dead_objects(const SiteGroup& group) const {
-  const double per_collection = ratio(group.promoted.bytes, static_cast<double>(recording_.summary.totals.young_collections));
+  const double per_collection =
+      ratio(group.promoted.bytes, static_cast<double>(recording_.summary.totals.young_collections));
   double held = 0;
   for (const Collection* look : looks_) held += held_by(group, *look).bytes;
   return !is_born_old(main_cause(group.by_cause)) && group.promoted.bytes > group.allocated.bytes / 2 &&
@@ -137,16 +147,20 @@ SiteVerdict Diagnosis::judge(const SiteGroup& group) const {
   if (look_before_running_out_ != nullptr) {
     const Held held = held_by(group, *look_before_running_out_);
     const bool much = held.bytes > static_cast<double>(recording_.jvm.number("MaxHeapSize")) / 10;
-    if (much && look_before_running_out_->estimated.live_old.bytes > static_cast<double>(look_before_running_out_->measured.after.tenured.capacity) / 3) return {Verdict::growing, held.bytes};
+    if (much && look_before_running_out_->estimated.live_old.bytes >
+                    static_cast<double>(look_before_running_out_->measured.after.tenured.capacity) / 3)
+      return {Verdict::growing, held.bytes};
   }
   const bool enough_samples = group.promoted_samples >= kSamplesForVerdict;
-  const Growth growth = enough_samples || group.promoted.variance < group.promoted.bytes ? growth_of(group) : Growth::no;
+  const Growth growth =
+      enough_samples || group.promoted.variance < group.promoted.bytes ? growth_of(group) : Growth::no;
   const bool settled = 1 - group.share(group.unknown_bytes) >= kSettledShare && !looks_.empty();
   if (growth == Growth::yes && settled) return {Verdict::growing, held_by(group, *looks_.back()).bytes};
 
   const double of_promotion = ratio(group.promoted.bytes, whole_.promoted.bytes);
   constexpr double kMajorPart = 0.1;
-  const bool matters = group.promoted.bytes > whole_.allocated.bytes * kNegligible || (of_promotion > kMajorPart && fillings_ >= 2);
+  const bool matters =
+      group.promoted.bytes > whole_.allocated.bytes * kNegligible || (of_promotion > kMajorPart && fillings_ >= 2);
   if (growth == Growth::no && (!matters || promotes_next_to_nothing())) return {};
   if (!settled || !enough_samples || growth != Growth::no) return {Verdict::undetermined, group.promoted.bytes};
   const double early = died_early_share(group);
@@ -166,7 +180,8 @@ Verdict Diagnosis::overall() const {
   const double premature = bytes(Verdict::premature_promotion);
   const double growing = bytes(Verdict::growing);
   const bool ran_out = look_before_running_out_ != nullptr;
-  const bool premature_matters = premature > whole_.promoted.bytes / 4 && (premature > whole_.allocated.bytes * kMaterial || fillings_ >= 2);
+  const bool premature_matters =
+      premature > whole_.promoted.bytes / 4 && (premature > whole_.allocated.bytes * kMaterial || fillings_ >= 2);
   if (growing > 0 && (ran_out || !premature_matters || growing > premature)) return Verdict::growing;
   if (premature_matters) return Verdict::premature_promotion;
   if (ran_out) return Verdict::undetermined;
@@ -174,9 +189,12 @@ Verdict Diagnosis::overall() const {
 
   // Healthy is a claim too: most of what was promoted must have been followed to an old collection.
   const Totals& totals = recording_.summary.totals;
-  const bool followed = totals.estimated_promoted.interval().high + kMiBs > static_cast<double>(totals.measured_promoted_bytes) / 3;
-  const bool settled = !looks_.empty() && totals.young_collections > 0 && 1 - whole_.share(whole_.unknown_bytes) >= kSettledShare;
-  return followed && settled && bytes(Verdict::undetermined) < whole_.promoted.bytes / 2 + 1 ? Verdict::healthy : Verdict::undetermined;
+  const bool followed =
+      totals.estimated_promoted.interval().high + kMiBs > static_cast<double>(totals.measured_promoted_bytes) / 3;
+  const bool settled =
+      !looks_.empty() && totals.young_collections > 0 && 1 - whole_.share(whole_.unknown_bytes) >= kSettledShare;
+  return followed && settled && bytes(Verdict::undetermined) < whole_.promoted.bytes / 2 + 1 ? Verdict::healthy
+                                                                                             : Verdict::undetermined;
 }
 
 std::vector<const Diagnosis::Finding*> Diagnosis::findings(Verdict verdict) const {
@@ -199,7 +217,8 @@ std::vector<const LoaderType*> Diagnosis::leaking_loaders() const {
   for (const LoaderType& type : recording_.memory->loaders) {
     // Reflection makes one loader for each method that is called often, so a large service has hundreds.
     const uint64_t many = type.name.ends_with("reflect.DelegatingClassLoader") ? 5000 : 100;
-    if (type.live_loaders >= many && type.kept_classes >= many && type.kept_classes > type.unloaded_classes) leaking.push_back(&type);
+    if (type.live_loaders >= many && type.kept_classes >= many && type.kept_classes > type.unloaded_classes)
+      leaking.push_back(&type);
   }
   return leaking;
 }

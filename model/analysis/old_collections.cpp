@@ -12,8 +12,10 @@ FullGcTrigger metaspace_trigger(const JvmInfo& jvm, const Measured& measured) {
   // CMS and G1 meet the threshold with a concurrent cycle, and stop the world only at the limit.
   const bool concurrent = jvm.collector == Collector::cms || jvm.collector == Collector::g1;
   constexpr uint64_t kLargestChunk = 512 * kKiB;
-  const bool at_limit = measured.after.metaspace_committed.value_or(0) + kLargestChunk >= jvm.number("MaxMetaspaceSize", UINT64_MAX);
-  return concurrent || at_limit || measured.full_collections > 1 ? FullGcTrigger::max_metaspace_size : FullGcTrigger::metaspace_threshold;
+  const bool at_limit =
+      measured.after.metaspace_committed.value_or(0) + kLargestChunk >= jvm.number("MaxMetaspaceSize", UINT64_MAX);
+  return concurrent || at_limit || measured.full_collections > 1 ? FullGcTrigger::max_metaspace_size
+                                                                 : FullGcTrigger::metaspace_threshold;
 }
 
 FullGcTrigger allocation_trigger(const Recording& recording, size_t position) {
@@ -22,7 +24,9 @@ FullGcTrigger allocation_trigger(const Recording& recording, size_t position) {
   bool promotion_failed = false;
   switch (recording.jvm.collector) {
     case Collector::g1:
-      promotion_failed = position > 0 && recording.collections[position - 1].measured.evacuation_failed;
+      // It may try one more young pause, with nothing to copy, before it gives up.
+      for (size_t earlier = excess(position, 2); earlier < position; ++earlier)
+        promotion_failed |= recording.collections[earlier].measured.evacuation_failed;
       break;
     case Collector::parallel:
       // It skips a scavenge that old might not hold; after one, it collects an old that has got too full.
@@ -33,9 +37,10 @@ FullGcTrigger allocation_trigger(const Recording& recording, size_t position) {
       promotion_failed = young_tried;
       break;
     default:
-      // Serial also collects an old that merely had to expand.
-      promotion_failed = young_tried && measured.before &&
-                         measured.before->tenured.capacity + recording.jvm.number("MaxNewSize") >= recording.jvm.number("MaxHeapSize");
+      // Serial also collects an old that merely had to expand, and one that stays full whatever is promoted.
+      promotion_failed =
+          measured.before && measured.after.tenured.used < measured.after.tenured.capacity / 10 * 9 &&
+          measured.before->tenured.capacity + recording.jvm.number("MaxNewSize") >= recording.jvm.number("MaxHeapSize");
   }
   return promotion_failed ? FullGcTrigger::promotion_failure : FullGcTrigger::old_full;
 }
@@ -43,7 +48,8 @@ FullGcTrigger allocation_trigger(const Recording& recording, size_t position) {
 double acting_level(const JvmInfo& jvm, const HeapShape& heap) {
   const auto [flag, fallback] = occupancy_flag(jvm.collector);
   // CMS's flag is -1 until it is set, which does not parse.
-  return acting_level(jvm.collector, static_cast<double>(heap.tenured.capacity), static_cast<double>(heap.eden.capacity + heap.survivor1.capacity), jvm.number(flag, fallback));
+  return acting_level(jvm.collector, static_cast<double>(heap.tenured.capacity),
+                      static_cast<double>(heap.eden.capacity + heap.survivor1.capacity), jvm.number(flag, fallback));
 }
 
 }  // namespace
@@ -55,7 +61,8 @@ std::pair<std::string_view, uint64_t> occupancy_flag(Collector collector) {
 }
 
 double acting_level(Collector collector, double old_capacity, double young_capacity, uint64_t percent) {
-  return (collector == Collector::g1 ? old_capacity + young_capacity : old_capacity) * static_cast<double>(percent) / 100;
+  return (collector == Collector::g1 ? old_capacity + young_capacity : old_capacity) * static_cast<double>(percent) /
+         100;
 }
 
 FullGcTrigger trigger_of(const Recording& recording, size_t position) {
@@ -65,7 +72,8 @@ FullGcTrigger trigger_of(const Recording& recording, size_t position) {
   const std::string& cause = *measured.cause;
   if (cause.starts_with("Heap Inspection") || cause.starts_with("Heap Dump")) return FullGcTrigger::heap_inspection;
   if (cause.starts_with("JvmtiEnv") || cause == "Diagnostic Command") return FullGcTrigger::requested_by_tool;
-  if (cause == "Last ditch collection" || cause == "Metadata GC Clear Soft References") return FullGcTrigger::max_metaspace_size;
+  if (cause == "Last ditch collection" || cause == "Metadata GC Clear Soft References")
+    return FullGcTrigger::max_metaspace_size;
   if (cause == "Metadata GC Threshold") return metaspace_trigger(recording.jvm, measured);
   return allocation_trigger(recording, position);
 }
@@ -89,7 +97,9 @@ std::optional<OldForecast> forecast_old_collection(const Recording& recording, s
     ++collections;
     const uint64_t promoted = collection.predicted ? collection.predicted->promoted_bytes : 0;
     // The model knows only of objects born during the recording.
-    bytes += static_cast<double>(recording.jvm.attached || !collection.predicted ? collection.measured.promoted_bytes.value_or(promoted) : promoted);
+    bytes += static_cast<double>(recording.jvm.attached || !collection.predicted
+                                     ? collection.measured.promoted_bytes.value_or(promoted)
+                                     : promoted);
     bytes += static_cast<double>(collection.measured.direct_bytes);
   }
   if (collections < 2 || bytes == 0) return std::nullopt;
@@ -100,7 +110,8 @@ std::optional<OldForecast> forecast_old_collection(const Recording& recording, s
   const double margin = recording.jvm.collector == Collector::parallel ? rate : 0;
   const double room = acting_level(recording.jvm, last.after) - margin - static_cast<double>(last.after.tenured.used);
   const double remaining = std::max(1.0, std::ceil(room / rate));
-  const double period = seconds_of(excess(last.start_us, recording.collections[first].measured.start_us)) / (collections - 1);
+  const double period =
+      seconds_of(excess(last.start_us, recording.collections[first].measured.start_us)) / (collections - 1);
   return OldForecast{remaining, remaining * period};
 }
 

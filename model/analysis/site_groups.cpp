@@ -18,7 +18,8 @@ GroupKey key_of(const Recording& recording, const Origin& origin, Grouping group
   switch (grouping) {
     case Grouping::site: return {index_of(site.frame) << 32U | index_of(site.application_frame), class_name};
     case Grouping::frame_and_class: return {index_of(site.frame), class_name};
-    case Grouping::line: return {index_of(site.application_frame == FrameId{} ? site.frame : site.application_frame), 0};
+    case Grouping::line:
+      return {index_of(site.application_frame == FrameId{} ? site.frame : site.application_frame), 0};
     case Grouping::object_class: return {class_name, 0};
     case Grouping::thread: return {index_of(origin.thread), 0};
     default: return {index_of(origin.stack), 0};
@@ -67,7 +68,12 @@ std::vector<SiteGroup> group_sites(const Recording& recording, Grouping grouping
     if (keep && !keep(origin)) continue;
     Gathered& entry = gathered[key_of(recording, origin, grouping)];
     entry.offer(origin, row.promoted.bytes, 0);
-    entry.group.add({.promoted_samples = row.samples, .promoted = row.promoted, .by_cause = row.by_cause, .died_bytes = row.died_bytes, .alive_bytes = row.alive_bytes, .unknown_bytes = row.unknown_bytes});
+    entry.group.add({.promoted_samples = row.samples,
+                     .promoted = row.promoted,
+                     .by_cause = row.by_cause,
+                     .died_bytes = row.died_bytes,
+                     .alive_bytes = row.alive_bytes,
+                     .unknown_bytes = row.unknown_bytes});
   }
 
   std::vector<SiteGroup> groups;
@@ -77,7 +83,9 @@ std::vector<SiteGroup> group_sites(const Recording& recording, Grouping grouping
     sites.erase(std::ranges::unique(sites).begin(), sites.end());
     if (entry.group.samples + entry.group.promoted_samples > 0) groups.push_back(std::move(entry.group));
   }
-  std::ranges::stable_sort(groups, std::greater{}, [](const SiteGroup& group) { return std::pair(group.promoted.bytes, group.allocated.bytes); });
+  std::ranges::stable_sort(groups, std::greater{}, [](const SiteGroup& group) {
+    return std::pair(group.promoted.bytes, group.allocated.bytes);
+  });
   return groups;
 }
 

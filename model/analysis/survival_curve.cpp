@@ -84,7 +84,8 @@ SurvivalCurve::SurvivalCurve(std::span<const LifetimeCell> cells) {
   for (const LifetimeCell& cell : cells) {
     const auto first = std::ranges::lower_bound(intervals, cell.key.alive_bin, {}, &Interval::first);
     const auto last = std::ranges::upper_bound(intervals, dead_bin(cell), {}, &Interval::second);
-    if (cell.bytes > 0) merged[{first - intervals.begin(), last - intervals.begin()}] += static_cast<double>(cell.bytes) / bytes_;
+    if (cell.bytes > 0)
+      merged[{first - intervals.begin(), last - intervals.begin()}] += static_cast<double>(cell.bytes) / bytes_;
   }
   std::vector<Observation> observations;
   observations.reserve(merged.size());
@@ -93,14 +94,16 @@ SurvivalCurve::SurvivalCurve(std::span<const LifetimeCell> cells) {
   const std::vector<double> shares = fit(observations, intervals.size());
   for (size_t i = 0; i < intervals.size(); ++i) {
     const auto [low, high] = intervals[i];
-    steps_.push_back({lifetime_of_bin(low), high == kNever ? std::numeric_limits<double>::infinity() : lifetime_of_bin(high), shares[i]});
+    steps_.push_back({lifetime_of_bin(low),
+                      high == kNever ? std::numeric_limits<double>::infinity() : lifetime_of_bin(high), shares[i]});
   }
 }
 
 double SurvivalCurve::surviving(double age) const {
   double share = 0;
   for (const Step& step : steps_) {
-    share += step.share * (std::isinf(step.high) ? 1 : std::clamp((step.high - age) / (step.high - step.low), 0.0, 1.0));
+    share +=
+        step.share * (std::isinf(step.high) ? 1 : std::clamp((step.high - age) / (step.high - step.low), 0.0, 1.0));
   }
   return share;
 }
@@ -125,7 +128,8 @@ std::vector<LifetimeCell> Lifetimes::cells(std::span<const SiteId> sites, Lifeti
   for (const SiteId site : sites) {
     const auto found = cells_.find(site);
     if (found == cells_.end()) continue;
-    std::ranges::copy_if(found->second, std::back_inserter(result), [&](const LifetimeCell& cell) { return cell.key.unit == unit; });
+    std::ranges::copy_if(found->second, std::back_inserter(result),
+                         [&](const LifetimeCell& cell) { return cell.key.unit == unit; });
   }
   return result;
 }

@@ -20,10 +20,13 @@ struct Candidate {
 Options common_options(const Workload& workload, const Prediction& present, uint64_t heap) {
   const TenuringRules& rules = present.geometry.rules;
   Options options;
-  if (heap != present.geometry.max_heap || present.geometry.initial_heap < heap) options = {std::format("-Xms{}m", heap / kMiB), std::format("-Xmx{}m", heap / kMiB)};
+  if (heap != present.geometry.max_heap || present.geometry.initial_heap < heap)
+    options = {std::format("-Xms{}m", heap / kMiB), std::format("-Xmx{}m", heap / kMiB)};
   if (rules.adaptive) options.emplace_back("-XX:-UseAdaptiveSizePolicy");
-  if (workload.settings.get("MaxTenuringThreshold").value_or(kMaxAge) < kMaxAge) options.emplace_back("-XX:MaxTenuringThreshold=15");
-  if (rules.pretenure_bytes != 0 && present.likely.by_cause.at(index_of(PromotionCause::large_object)) > 0) options.emplace_back("-XX:PretenureSizeThreshold=0");
+  if (workload.settings.get("MaxTenuringThreshold").value_or(kMaxAge) < kMaxAge)
+    options.emplace_back("-XX:MaxTenuringThreshold=15");
+  if (rules.pretenure_bytes != 0 && present.likely.by_cause.at(index_of(PromotionCause::large_object)) > 0)
+    options.emplace_back("-XX:PretenureSizeThreshold=0");
   return options;
 }
 
@@ -32,7 +35,8 @@ std::vector<Options> survivor_options(const Workload& workload) {
   for (const int survivor_ratio : {8, 6, 4, 3, 2, 1}) {
     Options options{std::format("-XX:SurvivorRatio={}", survivor_ratio)};
     if (workload.settings.collector == Collector::parallel) {
-      if (workload.settings.get("InitialSurvivorRatio")) options.push_back(std::format("-XX:InitialSurvivorRatio={}", survivor_ratio + 2));
+      if (workload.settings.get("InitialSurvivorRatio"))
+        options.push_back(std::format("-XX:InitialSurvivorRatio={}", survivor_ratio + 2));
     } else {
       all.push_back(options);
       options.emplace_back("-XX:TargetSurvivorRatio=90");
@@ -46,7 +50,8 @@ std::vector<Options> region_options(const Prediction& present, uint64_t heap) {
   std::vector<Options> all(1);
   if (present.likely.by_cause.at(index_of(PromotionCause::humongous)) < present.likely.promoted_bytes / 10) return all;
   constexpr uint64_t kFewestRegions = 16;
-  for (uint64_t region = present.geometry.alignment * 2; region <= std::min(32 * kMiB, heap / kFewestRegions); region *= 2) {
+  for (uint64_t region = present.geometry.alignment * 2; region <= std::min(32 * kMiB, heap / kFewestRegions);
+       region *= 2) {
     all.push_back({std::format("-XX:G1HeapRegionSize={}m", region / kMiB)});
   }
   return all;
@@ -55,7 +60,9 @@ std::vector<Options> region_options(const Prediction& present, uint64_t heap) {
 // Old keeps room for what stays alive, and for a young collection that goes badly.
 std::set<uint64_t> young_sizes(const Prediction& present, uint64_t heap) {
   const double old_share = present.geometry.rules.collector == Collector::g1 ? 0.4 : 0.3;
-  const auto most = static_cast<uint64_t>(std::max(0.0, static_cast<double>(heap) - std::max(1.5 * present.likely.live_bytes, old_share * static_cast<double>(heap))));
+  const auto most =
+      static_cast<uint64_t>(std::max(0.0, static_cast<double>(heap) - std::max(1.5 * present.likely.live_bytes,
+                                                                               old_share * static_cast<double>(heap))));
   std::set<uint64_t> sizes;
   if (present.geometry.max_young <= most) sizes.insert(align_down(present.geometry.max_young, kMiB));
   for (const uint64_t sixteenths : {2U, 3U, 4U, 6U, 8U, 10U, 13U, 16U}) {
@@ -79,7 +86,8 @@ std::vector<Candidate> try_settings(const Workload& workload, const Prediction& 
     for (const Options& survivors : survivor_options(workload)) {
       for (const Options& regions : region_options(present, heap)) {
         Candidate candidate{common_options(workload, present, heap), young};
-        for (const Options& more : {Options{std::format("-Xmn{}m", young / kMiB)}, survivors, regions}) candidate.options.insert(candidate.options.end(), more.begin(), more.end());
+        for (const Options& more : {Options{std::format("-Xmn{}m", young / kMiB)}, survivors, regions})
+          candidate.options.insert(candidate.options.end(), more.begin(), more.end());
         const GcSettings settings = with(workload, candidate.options);
         const Outcome likely = simulate_heap(workload, settings);
         candidate.promoted = (likely.promoted_bytes + simulate_heap(workload, settings, unlucky).promoted_bytes) / 2;
@@ -95,7 +103,9 @@ std::vector<Candidate> try_settings(const Workload& workload, const Prediction& 
 const Candidate* best_of(const std::vector<const Candidate*>& candidates, double negligible_bytes) {
   if (candidates.empty()) return nullptr;
   const double least = std::ranges::min(candidates, {}, &Candidate::promoted)->promoted;
-  return std::ranges::min(candidates, {}, [&](const Candidate* candidate) { return std::pair(candidate->promoted > 1.05 * least + negligible_bytes, candidate->pause); });
+  return std::ranges::min(candidates, {}, [&](const Candidate* candidate) {
+    return std::pair(candidate->promoted > 1.05 * least + negligible_bytes, candidate->pause);
+  });
 }
 
 }  // namespace
@@ -107,9 +117,11 @@ Advice advise(const Workload& workload, Verdict verdict, std::optional<uint64_t>
   if (verdict == Verdict::growing) advice.kind = Advice::Kind::change_code;
   if (now.young_collections == 0 && verdict == Verdict::undetermined) advice.kind = Advice::Kind::record_more;
   if (advice.kind != Advice::Kind::change_nothing || verdict == Verdict::healthy) return advice;
-  if (verdict == Verdict::undetermined && now.promoted_bytes < kNegligibleShare * workload.allocated_bytes) return advice;
+  if (verdict == Verdict::undetermined && now.promoted_bytes < kNegligibleShare * workload.allocated_bytes)
+    return advice;
 
-  const std::vector<Candidate> candidates = try_settings(workload, advice.present, heap_budget.value_or(advice.present.geometry.max_heap));
+  const std::vector<Candidate> candidates =
+      try_settings(workload, advice.present, heap_budget.value_or(advice.present.geometry.max_heap));
   const auto where = [&](auto holds) {
     std::vector<const Candidate*> chosen;
     for (const Candidate& candidate : candidates) {
@@ -121,20 +133,27 @@ Advice advise(const Workload& workload, Verdict verdict, std::optional<uint64_t>
   const auto affordable = [&](const Candidate& candidate) { return candidate.pause <= 0.85 * now.pause_seconds; };
   const auto helps = [&](const Candidate& candidate) { return candidate.promoted < now.promoted_bytes * 2 / 3; };
   const double negligible = now.promoted_bytes / 200;
-  const auto choice = [&](Choice::Merit merit, const Candidate& candidate) { return Choice{merit, candidate.options, predict(workload, with(workload, candidate.options))}; };
+  const auto choice = [&](Choice::Merit merit, const Candidate& candidate) {
+    return Choice{merit, candidate.options, predict(workload, with(workload, candidate.options))};
+  };
 
   const Candidate* best = best_of(where(affordable), negligible);
   if (best == nullptr || !helps(*best)) {
     advice.kind = verdict == Verdict::undetermined ? Advice::Kind::record_more : Advice::Kind::change_code;
-    if (const Candidate* any = best_of(where(helps), negligible)) advice.best_effort = choice(Choice::Merit::best, *any);
+    if (const Candidate* any = best_of(where(helps), negligible))
+      advice.best_effort = choice(Choice::Merit::best, *any);
     return advice;
   }
   advice.kind = Advice::Kind::change_flags;
   const Candidate* quickest = std::ranges::min(where(helps), {}, &Candidate::pause);
-  const Candidate* in_place = best_of(where([&](const Candidate& candidate) { return helps(candidate) && candidate.young <= advice.present.geometry.max_young; }), negligible);
+  const Candidate* in_place = best_of(where([&](const Candidate& candidate) {
+                                        return helps(candidate) && candidate.young <= advice.present.geometry.max_young;
+                                      }),
+                                      negligible);
   advice.choices.push_back(choice(Choice::Merit::best, *best));
   if (quickest->pause < 0.9 * best->pause) advice.choices.push_back(choice(Choice::Merit::least_pause, *quickest));
-  if (in_place != nullptr && in_place != best && in_place != quickest) advice.choices.push_back(choice(Choice::Merit::same_young_size, *in_place));
+  if (in_place != nullptr && in_place != best && in_place != quickest)
+    advice.choices.push_back(choice(Choice::Merit::same_young_size, *in_place));
   return advice;
 }
 

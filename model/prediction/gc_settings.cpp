@@ -20,28 +20,72 @@ struct ModelledFlag {
 };
 
 constexpr auto kModelled = std::to_array<ModelledFlag>({
-    {"InitialHeapSize", 0, kAny}, {"MaxHeapSize", 2 * kMiB, kAny}, {"NewSize", 0, kAny}, {"MaxNewSize", 0, kAny},
-    {"NewRatio", 1, kGiB}, {"SurvivorRatio", 1, kGiB}, {"InitialSurvivorRatio", 0, kGiB}, {"MinSurvivorRatio", 0, kGiB},
-    {"TargetSurvivorRatio", 0, 100}, {"MaxTenuringThreshold", 0, 16}, {"InitialTenuringThreshold", 0, 16},
-    {"PretenureSizeThreshold", 0, kAny}, {"MetaspaceSize", 256 * kKiB, kAny}, {"MaxMetaspaceSize", 256 * kKiB, kAny},
-    {"G1HeapRegionSize", 0, kAny}, {"G1NewSizePercent", 0, 100}, {"G1MaxNewSizePercent", 0, 100}, {"MaxGCPauseMillis", 1, kAny},
-    {"InitiatingHeapOccupancyPercent", 0, 100}, {"CMSInitiatingOccupancyFraction", 0, 100}, {"ParallelGCThreads", 1, 8192},
-    {"UseAdaptiveSizePolicy"}, {"UseCMSInitiatingOccupancyOnly"}, {"DisableExplicitGC"}, {"UnlockExperimentalVMOptions"},
+    {"InitialHeapSize", 0, kAny},
+    {"MaxHeapSize", 2 * kMiB, kAny},
+    {"NewSize", 0, kAny},
+    {"MaxNewSize", 0, kAny},
+    {"NewRatio", 1, kGiB},
+    {"SurvivorRatio", 1, kGiB},
+    {"InitialSurvivorRatio", 0, kGiB},
+    {"MinSurvivorRatio", 0, kGiB},
+    {"TargetSurvivorRatio", 0, 100},
+    {"MaxTenuringThreshold", 0, 16},
+    {"InitialTenuringThreshold", 0, 16},
+    {"PretenureSizeThreshold", 0, kAny},
+    {"MetaspaceSize", 256 * kKiB, kAny},
+    {"MaxMetaspaceSize", 256 * kKiB, kAny},
+    {"G1HeapRegionSize", 0, kAny},
+    {"G1NewSizePercent", 0, 100},
+    {"G1MaxNewSizePercent", 0, 100},
+    {"MaxGCPauseMillis", 1, kAny},
+    {"InitiatingHeapOccupancyPercent", 0, 100},
+    {"CMSInitiatingOccupancyFraction", 0, 100},
+    {"ParallelGCThreads", 1, 8192},
+    {"UseAdaptiveSizePolicy"},
+    {"UseCMSInitiatingOccupancyOnly"},
+    {"DisableExplicitGC"},
+    {"UnlockExperimentalVMOptions"},
 });
 
-constexpr auto kCollectors = std::to_array<std::pair<std::string_view, Collector>>(
-    {{"UseSerialGC", Collector::serial}, {"UseParallelGC", Collector::parallel}, {"UseConcMarkSweepGC", Collector::cms},
-     {"UseG1GC", Collector::g1}, {"UseParallelOldGC", Collector::parallel}});
+constexpr auto kCollectors =
+    std::to_array<std::pair<std::string_view, Collector>>({{"UseSerialGC", Collector::serial},
+                                                           {"UseParallelGC", Collector::parallel},
+                                                           {"UseConcMarkSweepGC", Collector::cms},
+                                                           {"UseG1GC", Collector::g1},
+                                                           {"UseParallelOldGC", Collector::parallel}});
 
 bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
   return std::ranges::any_of(parts, [&](std::string_view part) { return text.find(part) != std::string_view::npos; });
 }
 
 bool bears_on_gc(std::string_view name) {
-  return contains_any(name, {"GC", "CMS", "G1", "Survivor", "enur", "New", "Old", "Young", "Eden", "Heap", "LAB", "Adaptive", "Metaspace",
-                             "ParallelRef", "Scavenge", "Promot", "RAM", "Compressed", "Compact", "ObjectAlignment", "SoftRef",
-                             "EscapeAnalysis", "Deduplication", "Shenandoah", "NUMA"}) &&
-         !contains_any(name, {"Print", "Trace", "Verify", "Log", "HeapDump", "OverheadLimit"}) && !name.ends_with("CodeHeapSize");
+  return contains_any(name, {"GC",
+                             "CMS",
+                             "G1",
+                             "Survivor",
+                             "enur",
+                             "New",
+                             "Old",
+                             "Young",
+                             "Eden",
+                             "Heap",
+                             "LAB",
+                             "Adaptive",
+                             "Metaspace",
+                             "ParallelRef",
+                             "Scavenge",
+                             "Promot",
+                             "RAM",
+                             "Compressed",
+                             "Compact",
+                             "ObjectAlignment",
+                             "SoftRef",
+                             "EscapeAnalysis",
+                             "Deduplication",
+                             "Shenandoah",
+                             "NUMA"}) &&
+         !contains_any(name, {"Print", "Trace", "Verify", "Log", "HeapDump", "OverheadLimit"}) &&
+         !name.ends_with("CodeHeapSize");
 }
 
 size_t edit_distance(std::string_view first, std::string_view second) {
@@ -50,7 +94,8 @@ size_t edit_distance(std::string_view first, std::string_view second) {
   for (const char letter : first) {
     size_t diagonal = row[0]++;
     for (size_t i = 1; i < row.size(); ++i) {
-      const size_t replaced = diagonal + (std::tolower(static_cast<unsigned char>(letter)) == std::tolower(second[i - 1]) ? 0 : 1);
+      const size_t replaced =
+          diagonal + (std::tolower(static_cast<unsigned char>(letter)) == std::tolower(second[i - 1]) ? 0 : 1);
       diagonal = row[i];
       row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
     }
@@ -79,7 +124,8 @@ uint64_t number_in(const std::string& option, std::string_view text) {
   const auto [rest, error] = std::from_chars(std::to_address(text.begin()), last, value);
   const size_t power = rest == last ? 0 : std::string_view("kKmMgGtT").find(*rest) / 2 + 1;
   if (error != std::errc{} || last - rest > 1 || power > 4 || value > kAny >> (10 * power)) {
-    throw InvalidFlags(std::format("HotSpot would refuse {}: it takes a whole number, with k, m or g after it at most", option));
+    throw InvalidFlags(
+        std::format("HotSpot would refuse {}: it takes a whole number, with k, m or g after it at most", option));
   }
   return value << (10 * power);
 }
@@ -98,17 +144,20 @@ class OptionReader {
       set("MaxHeapSize", option, text.substr(text.find('x') + 1));
     } else if (text.starts_with("-Xmn")) {
       for (const char* name : {"NewSize", "MaxNewSize"}) set(name, option, text.substr(4));
-      if (settings_.given["NewSize"] == 0) throw InvalidFlags(std::format("HotSpot would refuse {}: the young generation needs a size", option));
+      if (settings_.given["NewSize"] == 0)
+        throw InvalidFlags(std::format("HotSpot would refuse {}: the young generation needs a size", option));
     } else if (text.starts_with("-XX:")) {
       read_flag(option);
     } else if (is_slip(option)) {
-      throw InvalidFlags(std::format("HotSpot would refuse {}: heap options are spelt -Xms, -Xmx, -Xmn and -XX:Name", option));
+      throw InvalidFlags(
+          std::format("HotSpot would refuse {}: heap options are spelt -Xms, -Xmx, -Xmn and -XX:Name", option));
     }
   }
 
   void choose_collector() {
     if (chosen_.size() > 1) {
-      throw InvalidFlags(std::format("HotSpot would refuse {} together with {}", collector_option(*chosen_.begin()), collector_option(*chosen_.rbegin())));
+      throw InvalidFlags(std::format("HotSpot would refuse {} together with {}", collector_option(*chosen_.begin()),
+                                     collector_option(*chosen_.rbegin())));
     }
     if (!chosen_.empty()) {
       settings_.collector = *chosen_.begin();
@@ -122,8 +171,10 @@ class OptionReader {
 
  private:
   static bool is_slip(std::string option) {
-    std::ranges::transform(option, option.begin(), [](unsigned char letter) { return static_cast<char>(std::tolower(letter)); });
-    return option.starts_with("-xx") || option.starts_with("-x:") || option.starts_with("--xx") || option.starts_with("--xm") ||
+    std::ranges::transform(option, option.begin(),
+                           [](unsigned char letter) { return static_cast<char>(std::tolower(letter)); });
+    return option.starts_with("-xx") || option.starts_with("-x:") || option.starts_with("--xx") ||
+           option.starts_with("--xm") ||
            (option.starts_with("-xm") && option != "-xmixed" && !option.starts_with("-xmaxjit"));
   }
 
@@ -132,10 +183,12 @@ class OptionReader {
     const uint64_t value = number_in(option, text);
     const uint64_t high = name.ends_with("TenuringThreshold") && settings_.release == 8 ? 15 : flag.high;
     if (value < flag.low || value > high) {
-      throw InvalidFlags(std::format("HotSpot would refuse {}: it must be at {} {}", option, value > high ? "most" : "least", value > high ? high : flag.low));
+      throw InvalidFlags(std::format("HotSpot would refuse {}: it must be at {} {}", option,
+                                     value > high ? "most" : "least", value > high ? high : flag.low));
     }
     if (name.starts_with("G1") && name.ends_with("Percent") && settings_.get("UnlockExperimentalVMOptions") != 1U) {
-      throw InvalidFlags(std::format("HotSpot would refuse {} without -XX:+UnlockExperimentalVMOptions before it", option));
+      throw InvalidFlags(
+          std::format("HotSpot would refuse {} without -XX:+UnlockExperimentalVMOptions before it", option));
     }
     settings_.given[std::string(name)] = value;
     names.emplace_back(name);
@@ -145,7 +198,8 @@ class OptionReader {
     const bool is_switch = option.starts_with("-XX:+") || option.starts_with("-XX:-");
     const std::string_view body = std::string_view(option).substr(is_switch ? 5 : 4);
     const std::string_view name = body.substr(0, body.find('='));
-    const bool known = settings_.known_flags.empty() || settings_.known_flags.find(std::format(" {} ", name)) != std::string::npos;
+    const bool known =
+        settings_.known_flags.empty() || settings_.known_flags.find(std::format(" {} ", name)) != std::string::npos;
     const auto* collector = std::ranges::find(kCollectors, name, &std::pair<std::string_view, Collector>::first);
     const auto* flag = std::ranges::find(kModelled, name, &ModelledFlag::name);
     if (!known || (collector == kCollectors.end() && flag == kModelled.end())) {
@@ -154,7 +208,8 @@ class OptionReader {
     }
     const bool wants_switch = flag == kModelled.end() || flag->high == 1;
     if (is_switch != wants_switch || is_switch == (name.size() < body.size())) {
-      throw InvalidFlags(std::format("HotSpot would refuse {}: write -XX:{}", option, wants_switch ? "+" + std::string(name) : std::string(name) + "=N"));
+      throw InvalidFlags(std::format("HotSpot would refuse {}: write -XX:{}", option,
+                                     wants_switch ? "+" + std::string(name) : std::string(name) + "=N"));
     }
     if (flag != kModelled.end()) {
       const std::string_view switched = option[4] == '+' ? "1" : "0";
@@ -170,10 +225,13 @@ class OptionReader {
   void check_unmodelled(const std::string& option, std::string_view name, bool known) const {
     if (std::ranges::count(settings_.recorded_options, option) > 0) return;
     if (name == "UseParNewGC" && option[4] == '+' && known) return;  // what CMS uses anyway
-    const std::optional<std::string_view> similar = known && !settings_.known_flags.empty() ? std::nullopt : look_alike(name);
-    if (similar && similar != name) throw InvalidFlags(std::format("{} is not a flag of this JVM; did you mean {}?", option, *similar));
+    const std::optional<std::string_view> similar =
+        known && !settings_.known_flags.empty() ? std::nullopt : look_alike(name);
+    if (similar && similar != name)
+      throw InvalidFlags(std::format("{} is not a flag of this JVM; did you mean {}?", option, *similar));
     if (!bears_on_gc(name)) return;
-    throw InvalidFlags(known ? std::format("the model does not cover {}; leave it out", option) : std::format("{} is not a flag of JDK {}", option, settings_.release));
+    throw InvalidFlags(known ? std::format("the model does not cover {}; leave it out", option)
+                             : std::format("{} is not a flag of JDK {}", option, settings_.release));
   }
 
   GcSettings& settings_;
@@ -205,11 +263,13 @@ GcSettings GcSettings::of(const JvmInfo& jvm, const std::string& known_flags) {
   }
   settings.collector = jvm.collector;
   settings.default_max_heap = std::max(jvm.number("MaxHeapSize"), 2 * kMiB);
-  const bool initial_is_default = !settings.get("InitialHeapSize") && jvm.number("InitialHeapSize") < settings.default_max_heap;
+  const bool initial_is_default =
+      !settings.get("InitialHeapSize") && jvm.number("InitialHeapSize") < settings.default_max_heap;
   settings.default_initial_heap = initial_is_default ? jvm.number("InitialHeapSize") : jvm.physical_memory_bytes / 64;
   // HotSpot's default: every processor up to eight, and five in eight of the rest.
   const uint64_t usual_threads = jvm.processors <= 8 ? jvm.processors : 8 + (jvm.processors - 8) * 5 / 8;
-  settings.gc_threads = std::max<uint64_t>(1, jvm.number("ParallelGCThreads") > 0 ? jvm.number("ParallelGCThreads") : usual_threads);
+  settings.gc_threads =
+      std::max<uint64_t>(1, jvm.number("ParallelGCThreads") > 0 ? jvm.number("ParallelGCThreads") : usual_threads);
   return settings;
 }
 

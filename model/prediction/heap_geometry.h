@@ -22,8 +22,8 @@ struct HeapGeometry {
   uint64_t min_young = 0;
   uint64_t initial_young = 0;
   uint64_t max_young = 0;
-  uint64_t alignment = 0;           // of each space; G1's region
-  uint64_t young_per_survivor = 0;  // a survivor space is young divided by this
+  uint64_t alignment = 0;               // of each space; G1's region
+  uint64_t young_per_survivor = 0;      // a survivor space is young divided by this
   uint64_t min_young_per_survivor = 0;  // how far adaptive Parallel may grow one
   uint64_t new_ratio = 2;
   uint64_t occupancy_percent = 100;

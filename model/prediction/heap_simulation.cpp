@@ -25,14 +25,17 @@ double usual_waste(Collector collector) {
 
 std::vector<double> forced_clocks(const Workload& workload, const GcSettings& settings) {
   const bool stops_for_metaspace = settings.collector == Collector::serial || settings.collector == Collector::parallel;
-  const bool same_metaspace = settings.get("MetaspaceSize") == workload.settings.get("MetaspaceSize") && settings.collector == workload.settings.collector;
+  const bool same_metaspace = settings.get("MetaspaceSize") == workload.settings.get("MetaspaceSize") &&
+                              settings.collector == workload.settings.collector;
   std::vector<double> clocks;
   for (const Workload::ForcedGc& gc : workload.forced) {
-    if (gc.metaspace ? same_metaspace : !gc.explicit_call || settings.get("DisableExplicitGC") != 1U) clocks.push_back(gc.clock);
+    if (gc.metaspace ? same_metaspace : !gc.explicit_call || settings.get("DisableExplicitGC") != 1U)
+      clocks.push_back(gc.clock);
   }
   if (!same_metaspace && stops_for_metaspace && workload.from_launch) {
     constexpr uint64_t kUsualMetaspaceSize = 21'807'104;
-    ShadowMetaspace metaspace({.flags = {{"MetaspaceSize", std::to_string(settings.get("MetaspaceSize").value_or(kUsualMetaspaceSize))}}});
+    ShadowMetaspace metaspace(
+        {.flags = {{"MetaspaceSize", std::to_string(settings.get("MetaspaceSize").value_or(kUsualMetaspaceSize))}}});
     for (const auto& [clock, committed] : workload.metaspace) {
       if (committed < metaspace.threshold()) continue;
       clocks.push_back(clock);
@@ -49,7 +52,8 @@ class Simulation {
       : workload_(workload),
         variation_(variation),
         geometry_(HeapGeometry::of(settings)),
-        policy_(geometry_, workload.from_launch ? 0 : workload.mean_young_bytes, !workload.from_launch && workload.had_high_threshold),
+        policy_(geometry_, workload.from_launch ? 0 : workload.mean_young_bytes,
+                !workload.from_launch && workload.had_high_threshold),
         forced_(forced_clocks(workload, settings)),
         waste_change_(usual_waste(settings.collector) / usual_waste(workload.settings.collector)),
         old_bytes_(workload.unsampled_old_bytes) {
@@ -113,18 +117,25 @@ class Simulation {
     ageless_bytes_ += site.ageless_bytes * young_share_.back();
   }
 
-  [[nodiscard]] double cycle_bytes() const { return policy_.eden() * workload_.eden_fill / std::max(1 - direct_share_, 0.01); }
-  [[nodiscard]] double seconds(double bytes) const { return workload_.seconds * ratio(bytes, workload_.allocated_bytes); }
+  [[nodiscard]] double cycle_bytes() const {
+    return policy_.eden() * workload_.eden_fill / std::max(1 - direct_share_, 0.01);
+  }
+  [[nodiscard]] double seconds(double bytes) const {
+    return workload_.seconds * ratio(bytes, workload_.allocated_bytes);
+  }
 
   [[nodiscard]] double alive_in(const LifetimeTable& table, const Cohort& cohort) const {
     const double stretch = variation_.lifetime;
-    return variation_.amount * stretch * (table.alive_up_to((clock_ - cohort.from) / stretch) - table.alive_up_to((clock_ - cohort.to) / stretch));
+    return variation_.amount * stretch *
+           (table.alive_up_to((clock_ - cohort.from) / stretch) - table.alive_up_to((clock_ - cohort.to) / stretch));
   }
 
   void begin_collection(double clock) {
     double share = ratio(clock - clock_, workload_.allocated_bytes);
     if (!workload_.ageless_births.empty()) {
-      for (share = 0; next_birth_ < workload_.ageless_births.size() && workload_.ageless_births[next_birth_].first < clock; ++next_birth_) {
+      for (share = 0;
+           next_birth_ < workload_.ageless_births.size() && workload_.ageless_births[next_birth_].first < clock;
+           ++next_birth_) {
         share += workload_.ageless_births[next_birth_].second;
       }
     }
@@ -139,7 +150,8 @@ class Simulation {
   double promote(Cohort& cohort, double share, PromotionCause cause) {
     for (size_t i = 0; i < outcome_.by_site.size(); ++i) {
       const Workload::Site& site = workload_.sites[i];
-      const double alive = alive_in(site.lifetimes.at(index_of(variation_.reading)), cohort) + cohort.ageless * ratio(site.ageless_bytes, ageless_bytes_);
+      const double alive = alive_in(site.lifetimes.at(index_of(variation_.reading)), cohort) +
+                           cohort.ageless * ratio(site.ageless_bytes, ageless_bytes_);
       outcome_.by_site[i] += share * cohort.kept * young_share_[i] * alive;
     }
     const double bytes = share * cohort.alive;
@@ -155,6 +167,21 @@ class Simulation {
     return std::max(0.0, 1 + workload_.swings[collections_++ % workload_.swings.size()] / demand);
   }
 
+  // A collector follows the same roots in the same order each time, so an object that was copied early enough once
+  // tends to be again. Returns how far along that order `room` lasts.
+  [[nodiscard]] double reach_for(double room) const {
+    double low = 0;
+    double high = 1;
+    for (int step = 0; step < 16; ++step) {
+      const double reach = (low + high) / 2;
+      double bytes = 0;
+      for (const Cohort& cohort : cohorts_)
+        bytes += cohort.kept > reach ? cohort.alive * reach / cohort.kept : cohort.alive;
+      (bytes > room ? high : low) = reach;
+    }
+    return low;
+  }
+
   void collect_young(double clock) {
     const double since_last = seconds(clock - clock_);
     begin_collection(clock);
@@ -162,15 +189,17 @@ class Simulation {
     double promoted = 0;
     double demand = 0;
     for (Cohort& cohort : cohorts_) {
-      if (TenuringRules::promotes(cohort.age, threshold)) promoted += promote(cohort, 1, geometry_.rules.cause(cohort.age, threshold, policy_.pressure()));
+      if (TenuringRules::promotes(cohort.age, threshold))
+        promoted += promote(cohort, 1, geometry_.rules.cause(cohort.age, threshold, policy_.pressure()));
       demand += cohort.alive;
     }
     const double factor = std::min(swing(demand), 2.0);
     const double space = demand * factor * std::max(workload_.survivor_waste * waste_change_, 0.9);
-    const double overflow = std::max(0.0, 1 - ratio(policy_.survivor(), space)) * (space > 0 ? 1 : 0);
+    const double overflow = space > policy_.survivor() ? 1 - policy_.survivor() / space : 0;
+    const double reach = overflow > 0 ? reach_for(demand * (1 - std::min(1.0, overflow * factor))) : 1;
     ages_.clear();
     for (Cohort& cohort : cohorts_) {
-      if (overflow > 0) promoted += promote(cohort, std::min(1.0, overflow * factor), PromotionCause::survivor_overflow);
+      if (cohort.kept > reach) promoted += promote(cohort, 1 - reach / cohort.kept, PromotionCause::survivor_overflow);
       cohort.age = std::min(cohort.age + 1, kMaxAge);
       outcome_.age_bytes.at(cohort.age - 1) += cohort.alive;
       add_at_age(ages_, cohort.age, static_cast<uint64_t>(std::max(0.0, cohort.alive * factor)));
@@ -195,7 +224,9 @@ class Simulation {
     }
   }
 
-  [[nodiscard]] double live_bytes() const { return workload_.unsampled_old_bytes + ageless_alive_ + all_lifetimes_.alive_up_to(std::abs(clock_)); }
+  [[nodiscard]] double live_bytes() const {
+    return workload_.unsampled_old_bytes + ageless_alive_ + all_lifetimes_.alive_up_to(std::abs(clock_));
+  }
 
   void collect_old(bool full) {
     // Marking and compacting a byte costs about as much as copying it twice.
@@ -226,23 +257,33 @@ class Simulation {
   Outcome finish(double scale) {
     Outcome& out = outcome_;
     const double collections = std::max(out.young_collections, 1.0);
-    if (out.young_collections == 0) out = {.forced_collections = out.forced_collections, .pause_seconds = out.pause_seconds, .mean_eden = policy_.eden(),
-                                           .mean_survivor = policy_.survivor(), .mean_threshold = real(policy_.threshold()), .by_cause = out.by_cause, .by_site = out.by_site};
+    if (out.young_collections == 0)
+      out = {.forced_collections = out.forced_collections,
+             .pause_seconds = out.pause_seconds,
+             .mean_eden = policy_.eden(),
+             .mean_survivor = policy_.survivor(),
+             .mean_threshold = real(policy_.threshold()),
+             .by_cause = out.by_cause,
+             .by_site = out.by_site};
     for (double* mean : {&out.mean_eden, &out.mean_survivor, &out.mean_threshold}) *mean /= collections;
     for (double& bytes : out.age_bytes) bytes /= collections;
     out.pause_seconds += out.young_pause_seconds;
-    for (double* total : {&out.young_collections, &out.old_collections, &out.forced_collections, &out.copied_bytes, &out.promoted_bytes,
-                          &out.pause_seconds, &out.young_pause_seconds}) *total *= scale;
+    for (double* total : {&out.young_collections, &out.old_collections, &out.forced_collections, &out.copied_bytes,
+                          &out.promoted_bytes, &out.pause_seconds, &out.young_pause_seconds})
+      *total *= scale;
     for (double& bytes : out.by_cause) bytes *= scale;
     for (size_t i = 0; i < out.by_site.size(); ++i) {
-      out.by_site[i] = out.by_site[i] * scale + workload_.sites[i].share * (1 - young_share_[i]) * workload_.allocated_bytes;
+      out.by_site[i] =
+          out.by_site[i] * scale + workload_.sites[i].share * (1 - young_share_[i]) * workload_.allocated_bytes;
     }
-    const PromotionCause direct = geometry_.rules.collector == Collector::g1 ? PromotionCause::humongous : PromotionCause::large_object;
+    const PromotionCause direct =
+        geometry_.rules.collector == Collector::g1 ? PromotionCause::humongous : PromotionCause::large_object;
     out.promoted_bytes += out.by_cause.at(index_of(direct)) = direct_share_ * workload_.allocated_bytes;
 
     out.live_bytes = live_bytes();
     const double room = std::max(policy_.old_limit() - out.live_bytes, policy_.old_limit() / 20);
-    out.seconds_between_old_collections = out.promoted_bytes > 0 ? workload_.seconds * room / out.promoted_bytes : std::numeric_limits<double>::infinity();
+    out.seconds_between_old_collections = out.promoted_bytes > 0 ? workload_.seconds * room / out.promoted_bytes
+                                                                 : std::numeric_limits<double>::infinity();
     return out;
   }
 

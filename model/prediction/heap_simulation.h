@@ -33,6 +33,7 @@ struct Outcome {
   std::vector<double> by_site;              // in the order of `Workload::sites`, if asked for
 };
 
-Outcome simulate_heap(const Workload& workload, const GcSettings& settings, const Variation& variation = {}, bool by_site = false);
+Outcome simulate_heap(const Workload& workload, const GcSettings& settings, const Variation& variation = {},
+                      bool by_site = false);
 
 }  // namespace tenure::model

@@ -26,8 +26,12 @@ double endless_share(const SurvivalCurve& curve, bool ageless, double ageless_fr
 
 }  // namespace
 
-double ageless_share(const SurvivalCurve& curve, double ageless_from) { return endless_share(curve, true, ageless_from); }
-double unseen_share(const SurvivalCurve& curve, double ageless_from) { return endless_share(curve, false, ageless_from); }
+double ageless_share(const SurvivalCurve& curve, double ageless_from) {
+  return endless_share(curve, true, ageless_from);
+}
+double unseen_share(const SurvivalCurve& curve, double ageless_from) {
+  return endless_share(curve, false, ageless_from);
+}
 
 double LifetimeTable::age_at(size_t point) {
   static const auto ages = [] {
@@ -38,11 +42,13 @@ double LifetimeTable::age_at(size_t point) {
   return ages.at(point);
 }
 
-void LifetimeTable::add(const SurvivalCurve& curve, double scale, Reading reading, double ageless_from) {
+void LifetimeTable::add(const SurvivalCurve& curve, double scale, Reading reading, double ageless_from,
+                        double unseen_part) {
   constexpr double kNegligible = 1e-7;
   for (const SurvivalCurve::Step& step : curve.steps()) {
     if (step.share < kNegligible || (std::isinf(step.high) && step.low >= ageless_from)) continue;
-    for (size_t i = 0; i < kPoints; ++i) alive_.at(i) += scale * step.share * lived(step, reading, age_at(i));
+    const double share = step.share * (std::isinf(step.high) ? unseen_part : 1);
+    for (size_t i = 0; i < kPoints; ++i) alive_.at(i) += scale * share * lived(step, reading, age_at(i));
   }
 }
 
@@ -52,7 +58,8 @@ void LifetimeTable::add(const LifetimeTable& other, double scale) {
 
 double LifetimeTable::alive_up_to(double age) const {
   if (age <= kFirstAge) return alive_[0] * std::max(age, 0.0) / kFirstAge;
-  const size_t below = std::min(static_cast<size_t>(std::log2(static_cast<float>(age / kFirstAge)) * kBinsPerDoubling), kPoints - 2);
+  const size_t below =
+      std::min(static_cast<size_t>(std::log2(static_cast<float>(age / kFirstAge)) * kBinsPerDoubling), kPoints - 2);
   const double along = (age - age_at(below)) / (age_at(below + 1) - age_at(below));
   return alive_.at(below) + along * (alive_.at(below + 1) - alive_.at(below));
 }

@@ -14,8 +14,8 @@ enum class Reading : uint8_t { shortest, likely, longest };
 class LifetimeTable {
  public:
   // Adds `scale` times the curve's mortal part. Objects last seen alive at `ageless_from` or later are left out:
-  // they count as never dying.
-  void add(const SurvivalCurve& curve, double scale, Reading reading, double ageless_from);
+  // they count as never dying. Of those that were lost from sight earlier, it takes `unseen_part`.
+  void add(const SurvivalCurve& curve, double scale, Reading reading, double ageless_from, double unseen_part);
   void add(const LifetimeTable& other, double scale);
 
   // Alive, among the objects aged from 0 to `age`.

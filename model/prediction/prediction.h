@@ -21,7 +21,8 @@ struct Prediction {
 Prediction predict(const Workload& workload, const GcSettings& settings, bool by_site = true);
 
 // A sentence for each of the `changed` flags that will do nothing, and for a setting that the JVM would not survive.
-std::vector<std::string> remarks_on(const Workload& workload, const GcSettings& settings, std::vector<std::string> changed);
+std::vector<std::string> remarks_on(const Workload& workload, const GcSettings& settings,
+                                    std::vector<std::string> changed);
 
 // How large Eden must be for that share of a site's bytes to die before their first GC. Empty if no size will do.
 std::optional<double> eden_to_die_young(const Workload& workload, const Workload::Site& site, double share);

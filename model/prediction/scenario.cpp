@@ -11,22 +11,29 @@ ScenarioRun::ScenarioRun(const HeapGeometry& geometry)
       survivor_capacity_(geometry.survivor_in(geometry.initial_young)),
       old_capacity_(excess(geometry.max_heap, geometry.initial_young)),
       threshold_(geometry.rules.first_threshold) {
-  if (geometry.rules.adaptive) throw ScenarioError("adaptive Parallel follows pause times, which a scenario lacks; add -XX:-UseAdaptiveSizePolicy");
+  if (geometry.rules.adaptive)
+    throw ScenarioError(
+        "adaptive Parallel follows pause times, which a scenario lacks; add -XX:-UseAdaptiveSizePolicy");
 }
 
 uint64_t ScenarioRun::used(Space space) const {
   uint64_t bytes = 0;
-  for (uint32_t id = 0; id < objects_.size(); ++id) bytes += heap_.placement(SampleId{id}).space == space ? objects_[id].bytes : 0;
+  for (uint32_t id = 0; id < objects_.size(); ++id)
+    bytes += heap_.placement(SampleId{id}).space == space ? objects_[id].bytes : 0;
   return bytes;
 }
 
 void ScenarioRun::free_dead(bool also_old) {
   constexpr size_t kMostWork = 200'000'000;
   work_ += objects_.size();
-  if (snapshots_.size() == kMaxCollections || work_ > kMostWork) throw ScenarioError(std::format("it is too long; the limit is {} GCs, and fewer with many live objects", kMaxCollections));
+  if (snapshots_.size() == kMaxCollections || work_ > kMostWork)
+    throw ScenarioError(
+        std::format("it is too long; the limit is {} GCs, and fewer with many live objects", kMaxCollections));
   for (uint32_t id = 0; id < objects_.size(); ++id) {
     Object& object = objects_[id];
-    if (object.bytes == 0 || object.dies_at > clock_ || (!also_old && heap_.placement(SampleId{id}).space == Space::tenured)) continue;
+    if (object.bytes == 0 || object.dies_at > clock_ ||
+        (!also_old && heap_.placement(SampleId{id}).space == Space::tenured))
+      continue;
     heap_.remove(SampleId{id});
     object = {};
     free_.push_back(SampleId{id});
@@ -35,12 +42,16 @@ void ScenarioRun::free_dead(bool also_old) {
 
 void ScenarioRun::take_snapshot(Snapshot snapshot) {
   eden_used_ = used(Space::eden);
-  snapshot.heap = {{eden_used_, eden_capacity_}, {0, survivor_capacity_}, {0, survivor_capacity_}, {heap_.tenured_bytes(), old_capacity_}};
+  snapshot.heap = {{eden_used_, eden_capacity_},
+                   {0, survivor_capacity_},
+                   {0, survivor_capacity_},
+                   {heap_.tenured_bytes(), old_capacity_}};
   (heap_.occupied_survivor() == 0 ? snapshot.heap.survivor0 : snapshot.heap.survivor1).used = used(Space::survivor);
   snapshot.next_threshold = threshold_;
   for (uint32_t id = 0; id < objects_.size(); ++id) {
     const Object& object = objects_[id];
-    if (!object.name.empty()) snapshot.objects.push_back({object.name, object.bytes, heap_.placement(SampleId{id}), object.dies_at > clock_});
+    if (!object.name.empty())
+      snapshot.objects.push_back({object.name, object.bytes, heap_.placement(SampleId{id}), object.dies_at > clock_});
   }
   snapshots_.push_back(std::move(snapshot));
 }
@@ -55,22 +66,30 @@ void ScenarioRun::collect_young() {
   }
   const ShadowHeap::YoungOutcome outcome = heap_.collect_young(threshold, survivor_capacity_);
   threshold_ = heap_.rules().next_threshold(outcome.age_bytes, survivor_capacity_).value_or(threshold);
-  take_snapshot({.kind = PauseKind::young, .threshold = threshold, .promoted_bytes = outcome.promoted_bytes, .overflow = outcome.overflow});
+  take_snapshot({.kind = PauseKind::young,
+                 .threshold = threshold,
+                 .promoted_bytes = outcome.promoted_bytes,
+                 .overflow = outcome.overflow});
 }
 
 void ScenarioRun::collect_full() {
   free_dead(true);
-  take_snapshot({.kind = PauseKind::full, .threshold = threshold_, .promoted_bytes = heap_.collect_full(old_capacity_)});
+  take_snapshot(
+      {.kind = PauseKind::full, .threshold = threshold_, .promoted_bytes = heap_.collect_full(old_capacity_)});
 }
 
 void ScenarioRun::add(Object object) {
-  if (++created_ > kMaxObjects) throw ScenarioError(std::format("it makes more than {} objects; use larger ones", kMaxObjects));
+  if (++created_ > kMaxObjects)
+    throw ScenarioError(std::format("it makes more than {} objects; use larger ones", kMaxObjects));
   const uint64_t bytes = object.bytes;
   const bool in_old = heap_.rules().allocates_in_old({bytes, true, excess(eden_capacity_, eden_used_), eden_capacity_});
-  const auto fits = [&] { return in_old ? heap_.tenured_bytes() + bytes <= old_capacity_ : eden_used_ + bytes <= eden_capacity_; };
+  const auto fits = [&] {
+    return in_old ? heap_.tenured_bytes() + bytes <= old_capacity_ : eden_used_ + bytes <= eden_capacity_;
+  };
   if (!fits() && !in_old) collect_young();
   if (!fits()) collect_full();
-  if (!fits()) throw ScenarioError(std::format("OutOfMemoryError: no room for {} bytes after {} GCs", bytes, snapshots_.size()));
+  if (!fits())
+    throw ScenarioError(std::format("OutOfMemoryError: no room for {} bytes after {} GCs", bytes, snapshots_.size()));
 
   if (free_.empty()) {
     free_.push_back(SampleId{static_cast<uint32_t>(objects_.size())});
@@ -78,7 +97,8 @@ void ScenarioRun::add(Object object) {
   }
   const SampleId id = free_.back();
   free_.pop_back();
-  heap_.place(id, {bytes, static_cast<double>(bytes), static_cast<uint32_t>(created_)}, {in_old ? Space::tenured : Space::eden});
+  heap_.place(id, {bytes, static_cast<double>(bytes), static_cast<uint32_t>(created_)},
+              {in_old ? Space::tenured : Space::eden});
   if (!object.name.empty()) reachable_[object.name] = id;
   objects_[index_of(id)] = std::move(object);
   eden_used_ += in_old ? 0 : bytes;
@@ -86,8 +106,10 @@ void ScenarioRun::add(Object object) {
 }
 
 void ScenarioRun::create(const std::string& name, uint64_t bytes) {
-  if (name.empty() || reachable_.contains(name)) throw ScenarioError(std::format("'{}' is empty or already the name of a live object", name));
-  if (reachable_.size() == kMaxNamedObjects) throw ScenarioError(std::format("it has more than {} named objects", kMaxNamedObjects));
+  if (name.empty() || reachable_.contains(name))
+    throw ScenarioError(std::format("'{}' is empty or already the name of a live object", name));
+  if (reachable_.size() == kMaxNamedObjects)
+    throw ScenarioError(std::format("it has more than {} named objects", kMaxNamedObjects));
   add({name, bytes});
 }
 

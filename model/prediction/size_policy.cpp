@@ -23,13 +23,16 @@ void SizePolicy::Average::add(double sample, double least_weight) {
 }
 
 SizePolicy::SizePolicy(const HeapGeometry& geometry, double young_bytes, bool old_has_been_costly)
-    : geometry_(geometry), old_capacity_(real(excess(geometry.initial_heap, geometry.initial_young))), threshold_(geometry.rules.first_threshold) {
+    : geometry_(geometry),
+      old_capacity_(real(excess(geometry.initial_heap, geometry.initial_young))),
+      threshold_(geometry.rules.first_threshold) {
   resize(young_bytes);
   if (old_has_been_costly) major_cost_.value = 1;  // the first real figure replaces it
 }
 
 void SizePolicy::resize(double young_bytes) {
-  const uint64_t young = std::max(std::min(align_down(whole(young_bytes), geometry_.alignment), geometry_.max_young), geometry_.min_young);
+  const uint64_t young =
+      std::max(std::min(align_down(whole(young_bytes), geometry_.alignment), geometry_.max_young), geometry_.min_young);
   young_ = real(young);
   survivor_ = real(geometry_.survivor_in(young));
   eden_ = std::max(real(geometry_.eden_in(young)), real(geometry_.alignment));
@@ -45,7 +48,8 @@ double SizePolicy::old_limit() const {
 
 void SizePolicy::adapt_parallel(const YoungCollection& collection) {
   survived_.add(collection.survived + (collection.overflow ? collection.promoted : 0), kSizeWeight);
-  minor_cost_.add(ratio(collection.pause_seconds, collection.pause_seconds + collection.since_last_seconds), kTimeWeight);
+  minor_cost_.add(ratio(collection.pause_seconds, collection.pause_seconds + collection.since_last_seconds),
+                  kTimeWeight);
   // Eden doubles at first, then grows by a fifth, for as long as GC takes over 1% of the time.
   constexpr double kCostGoal = 0.01;
   constexpr double kEagerCollections = 16;
@@ -54,7 +58,8 @@ void SizePolicy::adapt_parallel(const YoungCollection& collection) {
   constexpr double kCollectionsBeforeAdapting = 5;
   const double unit = real(geometry_.alignment);
   if (survived_.count >= kCollectionsBeforeAdapting) {
-    const double limit = std::max(unit, real(align_down(geometry_.max_young / geometry_.min_young_per_survivor, geometry_.alignment)));
+    const double limit =
+        std::max(unit, real(align_down(geometry_.max_young / geometry_.min_young_per_survivor, geometry_.alignment)));
     const double wanted = std::max(unit, std::ceil((survived_.value + 3 * survived_.deviation) / unit) * unit);
     survivor_ = std::min(wanted, limit);
 
@@ -95,7 +100,8 @@ void SizePolicy::after_old(double live_bytes, double pause_seconds, double since
   constexpr double kMostUsed = 0.6;
   const double wanted = std::max(live_bytes / kMostUsed, old_capacity_ * (geometry_.rules.adaptive ? 1.4 : 1));
   old_capacity_ = std::min(wanted, real(excess(geometry_.max_heap, geometry_.max_young)));
-  if (geometry_.rules.collector == Collector::serial) resize(std::max(young_, old_capacity_ / real(geometry_.new_ratio)));
+  if (geometry_.rules.collector == Collector::serial)
+    resize(std::max(young_, old_capacity_ / real(geometry_.new_ratio)));
 }
 
 }  // namespace tenure::model

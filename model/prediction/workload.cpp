@@ -18,13 +18,15 @@ double real(uint64_t value) { return static_cast<double>(value); }
 
 // The lifetime evidence runs from the start of the recording, even in a window.
 double whole_clock(const Recording& recording) {
-  return std::max(real(recording.summary.totals.allocated_bytes), recording.collections.empty() ? 0 : real(recording.collections.back().measured.allocated_bytes));
+  return std::max(real(recording.summary.totals.allocated_bytes),
+                  recording.collections.empty() ? 0 : real(recording.collections.back().measured.allocated_bytes));
 }
 
 double last_look_clock(const Recording& recording) {
   const auto backwards = std::views::reverse(recording.collections);
-  const auto look = std::ranges::find_if(backwards, [](const Collection& collection) { return collection.estimated.saw_old; });
-  return look == backwards.end() ? whole_clock(recording) : real(look->measured.allocated_bytes);
+  const auto look =
+      std::ranges::find_if(backwards, [](const Collection& collection) { return collection.estimated.saw_old; });
+  return look == backwards.end() ? 0 : real(look->measured.allocated_bytes);
 }
 
 struct Line {
@@ -43,7 +45,8 @@ Line fit_pauses(const std::vector<double>& bytes, const std::vector<double>& sec
     spread += (bytes[i] - mean_bytes) * (bytes[i] - mean_bytes);
     together += (bytes[i] - mean_bytes) * (seconds[i] - mean_seconds);
   }
-  const double base = std::clamp(mean_seconds - ratio(together, spread) * mean_bytes, mean_seconds / 10, mean_seconds * 2 / 3);
+  const double base =
+      std::clamp(mean_seconds - ratio(together, spread) * mean_bytes, mean_seconds / 10, mean_seconds * 2 / 3);
   return {base, ratio(mean_seconds - base, mean_bytes)};
 }
 
@@ -68,29 +71,62 @@ Workload::Workload(const Recording& recording, const Lifetimes& lifetimes)
       // Most of what is in Eden when the agent starts is the unused part of a TLAB.
       bytes_at_launch(from_launch ? std::min(real(recording.jvm.young_bytes_at_start), 300.0 * kKiB) : 0),
       clock_at_start_(whole_clock(recording) - allocated_bytes) {
+  find_start_up(recording);
   read_sites(recording, lifetimes);
   read_young_collections(recording);
   read_old_collections(recording);
+}
+
+// Without an old collection nobody knows how long promoted objects live. But what was promoted beyond the rate of the
+// recording's last third is start-up's, and start-up's objects stay.
+void Workload::find_start_up(const Recording& recording) {
+  if (!from_launch || last_look_clock(recording) > allocated_bytes / 2) return;
+  double late = 0;
+  for (const Collection& collection : recording.collections) {
+    if (real(collection.measured.allocated_bytes) > allocated_bytes * 2 / 3)
+      late += collection.estimated.promoted.bytes;
+  }
+  double all = 0;
+  double beyond = 0;
+  double previous = 0;
+  for (const Collection& collection : recording.collections) {
+    const double clock = real(collection.measured.allocated_bytes);
+    const double more = collection.estimated.promoted.bytes - late * ratio(clock - previous, allocated_bytes / 3);
+    all += collection.estimated.promoted.bytes;
+    // Most of it had overflowed, or had waited one collection.
+    if (more > 0 && clock < allocated_bytes * 2 / 3) {
+      start_up_births_.emplace_back(std::max(0.0, previous - (clock - previous) / 4), more);
+      beyond += more;
+    }
+    previous = clock;
+  }
+  start_up_part_ = std::clamp(ratio(all - 3 * late, all), 0.0, 1.0);
+  for (auto& [clock, share] : start_up_births_) share /= beyond;
 }
 
 void Workload::add_site(const Recording& recording, const Lifetimes& lifetimes, const SiteGroup& group, bool pooled) {
   const double ageless_from = whole_clock(recording) / 4;
   const std::vector<LifetimeCell> cells = lifetimes.cells(group.sites, LifetimeUnit::allocated_bytes);
   const SurvivalCurve curve(cells);
-  Site& site = sites.emplace_back(pooled ? std::nullopt : std::optional(group.example.site),
-                                  ratio(group.allocated.bytes, recording.summary.totals.sampled.bytes), group.promoted.bytes);
+  Site& site =
+      sites.emplace_back(pooled ? std::nullopt : std::optional(group.example.site),
+                         ratio(group.allocated.bytes, recording.summary.totals.sampled.bytes), group.promoted.bytes);
   for (const Reading reading : {Reading::shortest, Reading::likely, Reading::longest}) {
-    site.lifetimes.at(index_of(reading)).add(curve, site.share, reading, ageless_from);
+    site.lifetimes.at(index_of(reading)).add(curve, site.share, reading, ageless_from, 1 - start_up_part_);
   }
   const double ageless = ageless_share(curve, ageless_from);
-  site.ageless_bytes = ageless * site.share * allocated_bytes;
-  unseen_share += model::unseen_share(curve, ageless_from) * site.share;
+  const double unseen = model::unseen_share(curve, ageless_from) * site.share;
+  site.ageless_bytes = (ageless * site.share + unseen * start_up_part_) * allocated_bytes;
+  unseen_share += unseen * (1 - start_up_part_);
+  for (const auto& [clock, share] : start_up_births_)
+    ageless_births.emplace_back(clock, share * unseen * start_up_part_ * allocated_bytes);
   for (const LifetimeCell& cell : lifetimes.cells(group.sites, LifetimeUnit::object_size)) {
-    site.large.emplace_back(static_cast<uint64_t>(lifetime_of_bin(cell.key.dead_bin)), ratio(real(cell.bytes), curve.bytes()));
+    site.large.emplace_back(static_cast<uint64_t>(lifetime_of_bin(cell.key.dead_bin)),
+                            ratio(real(cell.bytes), curve.bytes()));
   }
 
   // An object that still lives was born its age before the last look, and is the likelier ageless the older it is.
-  const double look = last_look_clock(recording);
+  const double look = last_look_clock(recording) > 0 ? last_look_clock(recording) : allocated_bytes;
   for (const LifetimeCell& cell : cells) {
     const double age = lifetime_of_bin(cell.key.alive_bin);
     if (cell.key.dead_bin != 0 || ageless == 0 || age == 0) continue;
@@ -121,7 +157,9 @@ void Workload::read_sites(const Recording& recording, const Lifetimes& lifetimes
 
   const Estimate& promoted = recording.summary.totals.estimated_promoted;
   constexpr double kWithoutEvidence = 0.25;
-  sampling_error = promoted.bytes > 0 ? std::min(kWithoutEvidence, std::sqrt(std::max(0.0, promoted.variance)) / promoted.bytes) : kWithoutEvidence;
+  sampling_error = promoted.bytes > 0
+                       ? std::min(kWithoutEvidence, std::sqrt(std::max(0.0, promoted.variance)) / promoted.bytes)
+                       : kWithoutEvidence;
 }
 
 void Workload::read_young_collections(const Recording& recording) {
@@ -139,7 +177,9 @@ void Workload::read_young_collections(const Recording& recording) {
     if (!measured.promoted_bytes || !measured.before || !measured.pause_us) continue;
     live.push_back(real(measured.after.survivor_bytes() + *measured.promoted_bytes));
     pauses.push_back(seconds_of(*measured.pause_us));
-    mean_young_bytes += real(measured.before->eden.used + (settings.collector == Collector::g1 ? measured.before->survivor1.capacity : 2 * measured.survivor_limit_bytes));
+    mean_young_bytes +=
+        real(measured.before->eden.used + (settings.collector == Collector::g1 ? measured.before->survivor1.capacity
+                                                                               : 2 * measured.survivor_limit_bytes));
     had_high_threshold = measured.threshold > 2U;
     // At first the survivors of an attached JVM hold objects that were never sampled.
     if (!recording.jvm.attached || collection.index > kMaxAge) {
@@ -161,9 +201,12 @@ void Workload::read_young_collections(const Recording& recording) {
 
   // With few samples the ratio says more about them than about waste.
   const double prior = 30 * ratio(recording.summary.totals.sampled.bytes, real(recording.summary.totals.samples));
-  const auto waste = [&](double space, double bytes) { return std::clamp(ratio(space + prior, bytes + prior), 0.75, 2.0); };
+  const auto waste = [&](double space, double bytes) {
+    return std::clamp(ratio(space + prior, bytes + prior), 0.75, 2.0);
+  };
   survivor_waste = waste(survivor_space, survivor_objects);
-  promotion_waste = waste(real(recording.summary.totals.measured_promoted_bytes), recording.summary.totals.estimated_promoted.bytes);
+  promotion_waste =
+      waste(real(recording.summary.totals.measured_promoted_bytes), recording.summary.totals.estimated_promoted.bytes);
 }
 
 void Workload::read_old_collections(const Recording& recording) {
@@ -174,13 +217,15 @@ void Workload::read_old_collections(const Recording& recording) {
     const Measured& measured = collection.measured;
     const double clock = real(measured.allocated_bytes) - clock_at_start_;
     const auto& committed = measured.after.metaspace_committed;
-    if (committed && (metaspace.empty() || metaspace.back().second != *committed)) metaspace.emplace_back(clock, *committed);
+    if (committed && (metaspace.empty() || metaspace.back().second != *committed))
+      metaspace.emplace_back(clock, *committed);
     unsampled_old_bytes = std::min(unsampled_old_bytes, real(measured.after.tenured.used));
     if (measured.kind != PauseKind::full) continue;
     full_pause_seconds += seconds_of(measured.pause_us.value_or(0));
     fulls += measured.pause_us ? 1 : 0;
     const FullGcTrigger trigger = trigger_of(recording, position);
-    if (!comes_from_filling(trigger) && trigger != FullGcTrigger::unknown && trigger != FullGcTrigger::requested_by_tool) {
+    if (!comes_from_filling(trigger) && trigger != FullGcTrigger::unknown &&
+        trigger != FullGcTrigger::requested_by_tool) {
       forced.push_back({clock, trigger == FullGcTrigger::system_gc, trigger == FullGcTrigger::metaspace_threshold});
     }
   }

@@ -56,12 +56,15 @@ struct Workload {
   std::vector<std::pair<double, uint64_t>> metaspace;  // committed, by the clock
 
  private:
+  void find_start_up(const Recording& recording);
   void read_sites(const Recording& recording, const Lifetimes& lifetimes);
   void add_site(const Recording& recording, const Lifetimes& lifetimes, const SiteGroup& group, bool pooled);
   void read_young_collections(const Recording& recording);
   void read_old_collections(const Recording& recording);
 
   double clock_at_start_ = 0;
+  double start_up_part_ = 0;  // of what was promoted and never looked at again
+  std::vector<std::pair<double, double>> start_up_births_;
 };
 
 }  // namespace tenure::model

@@ -21,7 +21,10 @@ TEST(Options, ReadAsPeopleTypeThem) {
 }
 
 TEST(Options, ABadOneIsNamed) {
-  for (const auto& [text, named] : {std::pair{"intervall=1m", "'intervall'"}, {"interval=0", "interval=0"}, {"interval=fast", "interval=fast"}, {"file", "file needs"}}) {
+  for (const auto& [text, named] : {std::pair{"intervall=1m", "'intervall'"},
+                                    {"interval=0", "interval=0"},
+                                    {"interval=fast", "interval=fast"},
+                                    {"file", "file needs"}}) {
     EXPECT_THAT([&] { parse_options(text, 1); }, ThrowsMessage<std::invalid_argument>(HasSubstr(named)));
   }
 }
@@ -60,7 +63,8 @@ double settled_interval(double bytes_per_second) {
   double interval = RateControl::first(0).interval;
   for (int tick = 0; tick < 200; ++tick) {
     const auto samples = static_cast<uint64_t>(bytes_per_second / 20 / interval);
-    reading = {reading.at_ns + 50'000'000, reading.process_cpu_ns + 50'000'000, reading.sampling_cpu_ns + samples * 1000,
+    reading = {reading.at_ns + 50'000'000, reading.process_cpu_ns + 50'000'000,
+               reading.sampling_cpu_ns + samples * 1000,
                reading.allocated_bytes + static_cast<uint64_t>(bytes_per_second / 20), reading.samples + samples};
     interval = control.next(reading, 0).interval;
   }

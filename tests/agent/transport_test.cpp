@@ -30,7 +30,8 @@ class Transport : public testing::Test {
     std::string bytes;
     std::jthread reader([&] {
       std::array<char, 4096> buffer{};
-      for (ssize_t size = 0; (size = ::read(socket.get(), buffer.data(), buffer.size())) > 0;) bytes.append(buffer.data(), static_cast<size_t>(size));
+      for (ssize_t size = 0; (size = ::read(socket.get(), buffer.data(), buffer.size())) > 0;)
+        bytes.append(buffer.data(), static_cast<size_t>(size));
     });
     server.finish({}, 60s);
     reader.join();
@@ -85,7 +86,8 @@ TEST_F(Transport, ViewersPastTheLimitAreRefused) {
 TEST(FileSink, EachRotatedPartOpensAloneAndOnlyTheNewestAreKept) {
   test::FakeHeap heap;
   const std::string path = test::scratch_path();
-  FileSink sink(heap.profile, {.file = path, .rotate_bytes = 16 * kKiB, .kept_parts = 2}, protocol::create_recording_file(path));
+  FileSink sink(heap.profile, {.file = path, .rotate_bytes = 16 * kKiB, .kept_parts = 2},
+                protocol::create_recording_file(path));
   uint64_t collections = 0;
   for (; !fs::exists(path + ".3"); ++collections) {
     heap.allocate(0, heap.origin("make"));
@@ -105,7 +107,8 @@ TEST(RecordingFile, IsPrivateKeepsTheLastRecordingAndFollowsNoLink) {
   test::write_file(path, refusal("the last run"));
   {
     const protocol::Descriptor file = protocol::create_recording_file(path);
-    EXPECT_THAT([&] { protocol::create_recording_file(path); }, testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("another recording")));
+    EXPECT_THAT([&] { protocol::create_recording_file(path); },
+                testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("another recording")));
   }
   EXPECT_EQ(fs::status(path).permissions(), fs::perms::owner_read | fs::perms::owner_write);
   EXPECT_EQ(viewer::read_file(path + ".previous"), refusal("the last run"));

@@ -12,7 +12,8 @@ using Accuracy = OnEachTarget;
 void expect_sites_match_truth(const Profiled& run) {
   for (const auto& [name, truth] : run.truth) {
     const Json site = site_in(run.report, "KnownBytes." + name);
-    const double error = site.at("samples") >= 2000 ? 0.08 * truth : 5 * standard_error(site.at("allocated_interval")) + 0.01 * truth;
+    const double error =
+        site.at("samples") >= 2000 ? 0.08 * truth : 5 * standard_error(site.at("allocated_interval")) + 0.01 * truth;
     EXPECT_NEAR(site.at("allocated_bytes"), truth, error) << name << " with " << site.at("samples") << " samples";
   }
   EXPECT_EQ(run.truth.size(), 6U);
@@ -30,16 +31,21 @@ TEST_P(Accuracy, OneThreadInAPeriodicPattern) {
   expect_counts_match_log(run);
 }
 
-TEST_P(Accuracy, TwoHundredSlowThreadsAtRandom) { expect_sites_match_truth(profile(GetParam(), kSmallHeap + std::string("KnownBytes slow random 60000"))); }
+TEST_P(Accuracy, TwoHundredSlowThreadsAtRandom) {
+  expect_sites_match_truth(profile(GetParam(), kSmallHeap + std::string("KnownBytes slow random 60000")));
+}
 
-TEST_P(Accuracy, AThreadPerRequest) { expect_sites_match_truth(profile(GetParam(), kSmallHeap + std::string("KnownBytes perRequest random 12000"))); }
+TEST_P(Accuracy, AThreadPerRequest) {
+  expect_sites_match_truth(profile(GetParam(), kSmallHeap + std::string("KnownBytes perRequest random 12000")));
+}
 
 // Each of 200 threads allocates the same at a site, which gives 800 independent intervals.
 TEST_P(Accuracy, IntervalsCoverTheTruth) {
   int intervals = 0;
   int covered = 0;
   for (const char* pattern : {"periodic", "random"}) {
-    const Profiled run = profile(GetParam(), std::format("{}KnownBytes slow {} 40000", kSmallHeap, pattern), "interval=32k");
+    const Profiled run =
+        profile(GetParam(), std::format("{}KnownBytes slow {} 40000", kSmallHeap, pattern), "interval=32k");
     for (const char* site : {"small", "kept"}) {
       const Json report = report_of(run.recording, {"--by", "thread", "--filter", std::format("KnownBytes.{}(", site)});
       const double truth = run.truth.at(site) / 200;
@@ -54,7 +60,8 @@ TEST_P(Accuracy, IntervalsCoverTheTruth) {
 }
 
 TEST_P(Accuracy, AgesMatchTheJvmsTableAndTheModel) {
-  const Profiled run = profile(GetParam(), "-Xms256m -Xmx256m -Xmn48m -XX:SurvivorRatio=2 -XX:-UseAdaptiveSizePolicy Lifetimes random 4000 3 8");
+  const Profiled run = profile(
+      GetParam(), "-Xms256m -Xmx256m -Xmn48m -XX:SurvivorRatio=2 -XX:-UseAdaptiveSizePolicy Lifetimes random 4000 3 8");
   const Json& model = run.report.at("model").at("without_overflow");
   EXPECT_GT(model.at("samples"), 1000);
   EXPECT_GE(model.at("right").get<double>() / model.at("samples").get<double>(), 0.99);
@@ -65,7 +72,10 @@ TEST_P(Accuracy, AgesMatchTheJvmsTableAndTheModel) {
 
 // One GC thread: two of ParNew's that race to copy a locked object both age it.
 TEST_P(Accuracy, LockedObjectsHaveTheirRealAge) {
-  const Profiled run = profile(GetParam(), "-Xms128m -Xmx128m -Xmn16m -XX:SurvivorRatio=2 -XX:-UseAdaptiveSizePolicy -XX:ParallelGCThreads=1 Lifetimes locked 600 1 1 16384", "interval=16k");
+  const Profiled run = profile(GetParam(),
+                               "-Xms128m -Xmx128m -Xmn16m -XX:SurvivorRatio=2 -XX:-UseAdaptiveSizePolicy "
+                               "-XX:ParallelGCThreads=1 Lifetimes locked 600 1 1 16384",
+                               "interval=16k");
   const Json& model = run.report.at("model").at("without_overflow");
   EXPECT_GT(model.at("samples"), 500);
   EXPECT_LE(model.at("wrong_age").get<double>() / model.at("samples").get<double>(), 0.01);
@@ -76,11 +86,13 @@ TEST_P(Accuracy, TheAgentLeavesGcCountAndPromotionAlone) {
     // One GC thread and fixed sizes make runs repeat. A new thread's TLAB otherwise depends on how many threads
     // happened to be alive at each GC.
     const std::string tlab = std::string_view(threads).starts_with("slow") ? "" : "-XX:TLABSize=400k";
-    const std::string arguments = std::format("{}-XX:-UseAdaptiveSizePolicy -XX:ParallelGCThreads=1 {} KnownBytes {}", kSmallHeap, tlab, threads);
+    const std::string arguments =
+        std::format("{}-XX:-UseAdaptiveSizePolicy -XX:ParallelGCThreads=1 {} KnownBytes {}", kSmallHeap, tlab, threads);
     const JavaRun alone = run_java(GetParam(), arguments);
     const Profiled watched = profile(GetParam(), arguments);
     const auto expect_close = [&](uint64_t with, uint64_t without) {
-      EXPECT_NEAR(static_cast<double>(with), static_cast<double>(without), 0.05 * static_cast<double>(without) + 1) << threads;
+      EXPECT_NEAR(static_cast<double>(with), static_cast<double>(without), 0.05 * static_cast<double>(without) + 1)
+          << threads;
     };
     expect_close(watched.log.young_collections, alone.log.young_collections);
     expect_close(watched.log.promoted_bytes, alone.log.promoted_bytes);
@@ -98,7 +110,8 @@ TEST_P(Accuracy, EveryTierIsSampledAndTheJvmsOwnCountStaysRight) {
 }
 
 void expect_real_program_adds_up(const Target& target, const std::string& name) {
-  const Profiled run = profile(target, "-Xms768m -Xmx768m -Xmn32m -Djdt.compiler.useSingleThread=true " + real_program(name));
+  const Profiled run =
+      profile(target, "-Xms768m -Xmx768m -Xmn32m -Djdt.compiler.useSingleThread=true " + real_program(name));
   const Json& estimated = run.report.at("totals").at("estimated");
   EXPECT_NEAR(estimated.at("allocated_bytes").get<double>() / run.truth.at("mainThreadBytes"), 1, 0.05);
   EXPECT_NEAR(run.total("allocated_bytes") / run.truth.at("mainThreadBytes"), 1, 0.02);
@@ -111,7 +124,8 @@ void expect_real_program_adds_up(const Target& target, const std::string& name) 
   if (target.collector == Collector::serial || target.collector == Collector::cms) {
     EXPECT_NEAR(objects, logged, 0.1 * logged);
   } else {
-    EXPECT_NEAR(objects + run.total("copy_buffer_waste_bytes"), run.total("promoted_in_young_collections_bytes"), 0.1 * objects);
+    EXPECT_NEAR(objects + run.total("copy_buffer_waste_bytes"), run.total("promoted_in_young_collections_bytes"),
+                0.1 * objects);
   }
 }
 
@@ -139,27 +153,30 @@ TEST_P(Accuracy, NamesStayRightWhileClassesUnload) {
   for (int n = 1; n <= 200; ++n) {
     const Json site = site_in(run.report, std::format("Plugin{0}.make{0}", n));
     EXPECT_EQ(site.at("line"), n);
-    EXPECT_NEAR(site.at("allocated_bytes"), 2 << 20, 4 << 16);
+    EXPECT_NEAR(site.at("allocated_bytes"), 2 << 20, (2 << 16) + 5 * standard_error(site.at("allocated_interval")));
   }
 }
 
 TEST_P(Accuracy, LinesStayRightWhileAClassIsRedefined) {
   const std::string jar = scratch_path(".jar");
   std::filesystem::copy(kFixtures, jar);  // to a path without spaces
-  const Profiled run = profile(GetParam(), std::format("{}-javaagent:{} ClassChurn redefine 60", kSmallHeap, jar), "interval=4k");
+  const Profiled run =
+      profile(GetParam(), std::format("{}-javaagent:{} ClassChurn redefine 60", kSmallHeap, jar), "interval=4k");
   std::set<int> lines;
   for (const Json& site : run.report.at("sites")) {
     if (site.at("method") != "Plugin.make") continue;
     lines.insert(site.at("line").get<int>());
-    EXPECT_NEAR(site.at("allocated_bytes"), 2 << 20, 4 << 16);
+    EXPECT_NEAR(site.at("allocated_bytes"), 2 << 20, (2 << 16) + 5 * standard_error(site.at("allocated_interval")));
   }
   EXPECT_EQ(lines.size(), 60U);
 }
 
 TEST_P(Accuracy, VirtualThreadsAreSampledWithTheirOwnStacks) {
   if (GetParam().release() < 21) GTEST_SKIP() << "no virtual threads";
-  const Profiled run = profile(GetParam(), std::format("{}{}VirtualThreads 100000", kSmallHeap, kVerifyHeap), "interval=64k");
-  for (const auto& [name, truth] : run.truth) EXPECT_NEAR(site_in(run.report, "VirtualThreads." + name).at("allocated_bytes"), truth, 0.08 * truth);
+  const Profiled run =
+      profile(GetParam(), std::format("{}{}VirtualThreads 100000", kSmallHeap, kVerifyHeap), "interval=64k");
+  for (const auto& [name, truth] : run.truth)
+    EXPECT_NEAR(site_in(run.report, "VirtualThreads." + name).at("allocated_bytes"), truth, 0.08 * truth);
   EXPECT_THAT(tenure({"report", run.recording, "--by", "stack", "--filter", "VirtualThreads.before"}).out,
               testing::AllOf(HasSubstr("VirtualThread.run"), Not(HasSubstr("ForkJoinPool"))));
 }
@@ -168,10 +185,13 @@ TEST_P(Accuracy, CompactHeadersAreRead) {
   if (GetParam().release() < 25) GTEST_SKIP() << "no compact headers";
   const std::string flags = std::format("-XX:+UseCompactObjectHeaders {}", kSmallHeap);
   const Profiled run = profile(GetParam(), flags + "Footprint 0 0", "interval=16k");
-  const Json site = site_in(report_of(run.recording, {"--top", "1000", "--filter", "Footprint$Order"}), "Footprint.main");
+  const Json site =
+      site_in(report_of(run.recording, {"--top", "1000", "--filter", "Footprint$Order"}), "Footprint.main");
   EXPECT_EQ(site.at("layout").at("header_bytes"), 8);
   EXPECT_NEAR(site.at("allocated_bytes"), 24 * (4 << 20), 0.08 * 24 * (4 << 20));
-  const Json model = profile(GetParam(), flags + kVerifyHeap + "-XX:SurvivorRatio=2 Lifetimes locked 600 1 1 16384", "interval=16k").report.at("model");
+  const Json model =
+      profile(GetParam(), flags + kVerifyHeap + "-XX:SurvivorRatio=2 Lifetimes locked 600 1 1 16384", "interval=16k")
+          .report.at("model");
   EXPECT_GT(model.at("without_overflow").at("samples"), 300);
   EXPECT_LE(model.at("without_overflow").at("wrong_age"), 3);
 }

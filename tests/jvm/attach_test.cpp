@@ -23,7 +23,8 @@ Json expect_attach_works(Service& service, const std::string& pid = "") {
 }
 
 void expect_refusal(const std::string& pid, const std::string& cause, const Words& as_user = {}) {
-  const Outcome outcome = run(as_user.empty() ? tenure_command({"report", pid, "-d", "0s"}) : as_user + Words{"report", pid, "-d", "0s"});
+  const Outcome outcome =
+      run(as_user.empty() ? tenure_command({"report", pid, "-d", "0s"}) : as_user + Words{"report", pid, "-d", "0s"});
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, HasSubstr(cause));
 }
@@ -36,7 +37,8 @@ Json listing_of(pid_t pid) {
 }
 
 bool agent_is_gone(pid_t pid) {
-  return shell(std::format("cat /proc/{}/task/*/comm | grep -ci tenure", pid)).out == "0\n" && !protocol::has_agent(pid);
+  return shell(std::format("cat /proc/{}/task/*/comm | grep -ci tenure", pid)).out == "0\n" &&
+         !protocol::has_agent(pid);
 }
 
 using Attach = OnEachTarget;
@@ -60,7 +62,9 @@ TEST(Attaching, ToRealProgramsAccountsForTheirAllocation) {
     Service service(Target().java("-Xms512m -Xmx512m -Xmn16m " + real_program(name, 1000)));
     const Json report = report_of(service.pid_text(), {"-d", "2s", "--interval", "16k"});
     const Json& totals = report.at("totals");
-    EXPECT_NEAR(totals.at("estimated").at("allocated_bytes").get<double>() / totals.at("allocated_bytes").get<double>(), 1, 0.05) << name;
+    EXPECT_NEAR(totals.at("estimated").at("allocated_bytes").get<double>() / totals.at("allocated_bytes").get<double>(),
+                1, 0.05)
+        << name;
   }
 }
 
@@ -102,7 +106,8 @@ TEST(Attaching, NeverSignalsAJvmWhoseAttachMechanismIsOff) {
   const std::string flags_file = scratch_path();
   write_file(flags_file, "# locked down\r\n+DisableAttachMechanism\r\n");
   for (const Words& command : {Target().java("-XX:+DisableAttachMechanism " + checkout),
-                               Words{"env", "JAVA_TOOL_OPTIONS=-XX:+DisableAttachMechanism"} + Target().java("-XX:+PerfDisableSharedMem " + checkout),
+                               Words{"env", "JAVA_TOOL_OPTIONS=-XX:+DisableAttachMechanism"} +
+                                   Target().java("-XX:+PerfDisableSharedMem " + checkout),
                                Target().java(std::format("-XX:-UsePerfData -XX:Flags={} {}", flags_file, checkout))}) {
     Service service(command);
     expect_refusal(service.pid_text(), "DisableAttachMechanism");
@@ -133,7 +138,10 @@ TEST(Attaching, ListsAndProfilesAJvmWithoutACountersFile) {
 
 TEST(Attaching, WorksOnAnOldAndStrippedJdk8) {
   const fs::path copy = scratch_path();
-  ASSERT_EQ(shell(std::format("cp -rL '{0}/jre' {1} && '" TENURE_STRIP "' {1}/lib/amd64/server/libjvm.so", Target{"8u112"}.home().string(), copy.string())).status, 0);
+  ASSERT_EQ(shell(std::format("cp -rL '{0}/jre' {1} && '" TENURE_STRIP "' {1}/lib/amd64/server/libjvm.so",
+                              Target{"8u112"}.home().string(), copy.string()))
+                .status,
+            0);
   for (const Target& target : jdk8_targets()) {
     Words command = target.java(kVerifyHeap + checkout);
     command[0] = copy / "bin/java";
@@ -150,7 +158,9 @@ TEST(Attaching, RefusesOtherKindsOfJvmByName) {
     fs::copy("/bin/sleep", folder / "java");
     fs::copy(kAgent, folder / library);
     Subprocess stand_in({"env", "LD_PRELOAD=" + (folder / library).string(), folder / "java", "600"});
-    ASSERT_TRUE(eventually([&] { return viewer::read_file("/proc/" + stand_in.pid_text() + "/maps").find(library) != std::string::npos; }));
+    ASSERT_TRUE(eventually([&] {
+      return viewer::read_file("/proc/" + stand_in.pid_text() + "/maps").find(library) != std::string::npos;
+    }));
     expect_refusal(stand_in.pid_text(), cause);
     EXPECT_TRUE(stand_in.is_running());
   }
@@ -166,7 +176,11 @@ TEST(Attaching, ManyAtOnceAndFromAnotherCopyShareOneAgent) {
   Service service(Target().java(checkout));
   const fs::path copy = scratch_path();
   fs::create_directory(copy);
-  ASSERT_EQ(shell(std::format("cp -r '" TENURE_BUILD "/lib' {0} && mkdir {0}/bin && cp '" TENURE_BUILD "/bin/tenure' {0}/bin", copy.string())).status, 0);
+  ASSERT_EQ(
+      shell(std::format("cp -r '" TENURE_BUILD "/lib' {0} && mkdir {0}/bin && cp '" TENURE_BUILD "/bin/tenure' {0}/bin",
+                        copy.string()))
+          .status,
+      0);
   Subprocess first(tenure_command({"top", service.pid_text()}));
   Subprocess second({copy / "bin/tenure", "top", service.pid_text()});
   Subprocess third(tenure_command({"top", service.pid_text()}));
@@ -182,11 +196,13 @@ TEST(Attaching, ManyAtOnceAndFromAnotherCopyShareOneAgent) {
 
 TEST(Attaching, LeavesFlightRecorderWorking) {
   const std::string flight = scratch_path(".jfr");
-  Service service(Target().java(std::format("-XX:StartFlightRecording=settings=profile,dumponexit=true,filename={} {}", flight, checkout)));
+  Service service(Target().java(
+      std::format("-XX:StartFlightRecording=settings=profile,dumponexit=true,filename={} {}", flight, checkout)));
   expect_attach_works(service);
   service.signal(SIGTERM);
   service.wait();
-  EXPECT_THAT(run({Target{"21"}.home() / "bin/jfr", "summary", flight}).out, testing::ContainsRegex("ObjectAllocationInNewTLAB +[1-9][0-9]"));
+  EXPECT_THAT(run({Target{"21"}.home() / "bin/jfr", "summary", flight}).out,
+              testing::ContainsRegex("ObjectAllocationInNewTLAB +[1-9][0-9]"));
 }
 
 TEST(Attaching, LeavesAsyncProfilerWorking) {
@@ -218,7 +234,8 @@ TEST(Recording, OpensHoweverTheTargetOrTheViewerEnds) {
 TEST(Recording, OnAFullDiskKeepsWhatFit) {
   Service service(Target().java(checkout));
   const std::string path = scratch_path();
-  const Outcome outcome = run(Words{"prlimit", "--fsize=40000"} + tenure_command({"record", service.pid_text(), "-o", path}));
+  const Outcome outcome =
+      run(Words{"prlimit", "--fsize=40000"} + tenure_command({"record", service.pid_text(), "-o", path}));
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, HasSubstr("cannot write " + path));
   EXPECT_FALSE(report_of(path).at("collections").empty());
@@ -226,7 +243,8 @@ TEST(Recording, OnAFullDiskKeepsWhatFit) {
 
 TEST(Recording, PipesIntoTop) {
   Service service(Target().java(checkout));
-  const Outcome outcome = shell(std::format("'{0}' record {1} -d 1s -o - | '{0}' top -", tenure_command({})[0], service.pid()));
+  const Outcome outcome =
+      shell(std::format("'{0}' record {1} -d 1s -o - | '{0}' top -", tenure_command({})[0], service.pid()));
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.out, HasSubstr("young"));
 }
@@ -234,7 +252,9 @@ TEST(Recording, PipesIntoTop) {
 TEST(Clients, ThatMisbehaveAreDroppedAndTheExitIsNotHeldUp) {
   Service service(tenure_command(Words{"run", "--"} + Target().java(checkout)));
   const auto connect = [&] { return protocol::connect_to_agent(service.pid()).value_or(protocol::Descriptor()); };
-  for (const std::string_view bytes : {"GET / HTTP/1.1\r\nHost: localhost\r\nAccept: text/html\r\nUser-Agent: a mistaken client\r\n\r\n", "\xFF\xFF\xFF\xFF\x7F"}) {
+  for (const std::string_view bytes :
+       {"GET / HTTP/1.1\r\nHost: localhost\r\nAccept: text/html\r\nUser-Agent: a mistaken client\r\n\r\n",
+        "\xFF\xFF\xFF\xFF\x7F"}) {
     const protocol::Descriptor client = connect();
     ::send(client.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
     std::array<char, 4096> buffer{};
@@ -255,12 +275,19 @@ class AsRoot : public testing::Test {
   void SetUp() override {
     if (::geteuid() != 0) GTEST_SKIP() << "needs root";
     fs::create_directories(folder / "bin");
-    ASSERT_EQ(shell(std::format("cd {} && cp -rL '" TENURE_JDK8 "/jre' '{}' '" TENURE_BUILD "/lib' . && cp '" TENURE_BUILD "/bin/tenure' bin && chmod -R a+rX .",
-                                folder.string(), kFixtures)).status, 0);
+    ASSERT_EQ(shell(std::format("cd {} && cp -rL '" TENURE_JDK8 "/jre' '{}' '" TENURE_BUILD
+                                "/lib' . && cp '" TENURE_BUILD "/bin/tenure' bin && chmod -R a+rX .",
+                                folder.string(), kFixtures))
+                  .status,
+              0);
   }
 
-  static Words as(int user) { return {"setpriv", std::format("--reuid={}", user), std::format("--regid={}", user), "--clear-groups"}; }
-  [[nodiscard]] Words java() const { return Words{folder / "jre/bin/java", "-cp", folder / "fixtures.jar"} + words(checkout); }
+  static Words as(int user) {
+    return {"setpriv", std::format("--reuid={}", user), std::format("--regid={}", user), "--clear-groups"};
+  }
+  [[nodiscard]] Words java() const {
+    return Words{folder / "jre/bin/java", "-cp", folder / "fixtures.jar"} + words(checkout);
+  }
   [[nodiscard]] Words viewer_as(int user) const { return as(user) + Words{folder / "bin/tenure"}; }
 
   static constexpr int kOwner = 61001;
@@ -299,7 +326,10 @@ TEST_F(AsRoot, LinksPlantedInTmpAreNotFollowed) {
 TEST_F(AsRoot, ATargetInItsOwnNamespacesCannotSeeTheLibrary) {
   const Words unshare = words("unshare --mount --pid --net --fork --kill-child --mount-proc");
   if (run(unshare + Words{"true"}).status != 0) GTEST_SKIP() << "namespaces are not available";
-  Service container(unshare + Words{"sh", "-c", R"(mount -t tmpfs none "$0" && mount -t tmpfs none /tmp && exec "$@")", TENURE_BUILD} + as(kOwner) + java());
+  Service container(
+      unshare +
+      Words{"sh", "-c", R"(mount -t tmpfs none "$0" && mount -t tmpfs none /tmp && exec "$@")", TENURE_BUILD} +
+      as(kOwner) + java());
   expect_attach_works(container, words(run({"pgrep", "-P", container.pid_text()}).out).at(0));
 }
 

@@ -15,7 +15,9 @@ constexpr const char* kTightHeap = "-Xms96m -Xmx96m -Xmn24m ";
 // Attaches to a JVM that has the agent from launch, and settles fates once `megabytes` are allocated.
 Json settled_report(const Target& target, const std::string& arguments, double megabytes) {
   Service service(tenure_command(Words{"run", "--"} + target.java(arguments)));
-  EXPECT_TRUE(eventually([&] { return report_of(service.pid_text(), {"-d", "0.1s"}).at("totals").at("allocated_bytes") > megabytes * (1 << 20); }));
+  EXPECT_TRUE(eventually([&] {
+    return report_of(service.pid_text(), {"-d", "0.1s"}).at("totals").at("allocated_bytes") > megabytes * (1 << 20);
+  }));
   return report_of(service.pid_text(), {"-d", "0s", "--settle"});
 }
 
@@ -45,16 +47,19 @@ TEST_P(Diagnosis, TheQuietCulpritOutranksTheLoudSiteAndTheCache) {
   const Json& forecasts = run.report.at("model").at("old_collection_forecasts");
   if (GetParam().collector == Collector::serial) {
     EXPECT_GE(forecasts.at("count"), 3);
-    EXPECT_LT(forecasts.at("mean_error").get<double>(), 0.4 * forecasts.at("mean_young_collections_ahead").get<double>());
+    EXPECT_LT(forecasts.at("mean_error").get<double>(),
+              0.4 * forecasts.at("mean_young_collections_ahead").get<double>());
   }
 }
 
 TEST_P(Diagnosis, BurstsArePremature) {
-  EXPECT_EQ(profile(GetParam(), kTightHeap + std::string("Lifetimes bursts 4000 10 10")).report.at("verdict"), "premature_promotion");
+  EXPECT_EQ(profile(GetParam(), kTightHeap + std::string("Lifetimes bursts 4000 10 10")).report.at("verdict"),
+            "premature_promotion");
 }
 
 TEST_P(Diagnosis, ALinkedQueueIsKeptByItsDeadNodes) {
-  const Json report = settled_report(GetParam(), kTightHeap + std::string("-XX:MaxTenuringThreshold=0 Lifetimes queue 0 1 10"), 2000);
+  const Json report =
+      settled_report(GetParam(), kTightHeap + std::string("-XX:MaxTenuringThreshold=0 Lifetimes queue 0 1 10"), 2000);
   EXPECT_EQ(report.at("verdict"), "premature_promotion");
   EXPECT_TRUE(site_in(report, "Lifetimes.enqueue").at("kept_by_dead_objects"));
 }
@@ -67,8 +72,10 @@ TEST_P(Diagnosis, AListThatGrowsWithoutEndIsGrowing) {
 }
 
 TEST_P(Diagnosis, StartUpIsNotALeakAndAFullCacheIsNotPremature) {
-  EXPECT_EQ(settled_report(GetParam(), kTightHeap + std::string("Lifetimes startup 0 20 20"), 1500).at("verdict"), "healthy");
-  EXPECT_EQ(profile(GetParam(), kTightHeap + std::string("Lifetimes ring 12000 20 1.5")).report.at("verdict"), "healthy");
+  EXPECT_EQ(settled_report(GetParam(), kTightHeap + std::string("Lifetimes startup 0 20 20"), 1500).at("verdict"),
+            "healthy");
+  EXPECT_EQ(profile(GetParam(), kTightHeap + std::string("Lifetimes ring 12000 20 1.5")).report.at("verdict"),
+            "healthy");
   EXPECT_EQ(profile(GetParam(), kTightHeap + std::string("Stacks depth 5 1000")).report.at("verdict"), "healthy");
 }
 
@@ -76,16 +83,22 @@ TEST_P(Diagnosis, WithNoOldCollectionItSaysHowLongToWait) {
   const Profiled run = profile(GetParam(), "-Xms1g -Xmx1g -Xmn24m CheckoutService 1000");
   EXPECT_EQ(run.report.at("verdict"), "undetermined");
   EXPECT_EQ(run.total("full_collections"), 0);
-  EXPECT_THAT(run.report.at("answer").dump(), testing::AllOf(HasSubstr("openSession"), HasSubstr("predicted in about"), HasSubstr("--settle")));
+  EXPECT_THAT(run.report.at("answer").dump(),
+              testing::AllOf(HasSubstr("openSession"), HasSubstr("predicted in about"), HasSubstr("--settle")));
 }
 
 TEST_P(Diagnosis, EachCauseOfPromotionIsNamed) {
   const Collector collector = GetParam().collector;
-  const auto expect_cause = [&](const std::string& arguments, const char* cause, const char* method = "Lifetimes.make") {
-    EXPECT_EQ(main_cause(site_in(profile(GetParam(), "-Xms512m -Xmx512m " + arguments, "interval=32k").report, method)), cause) << arguments;
+  const auto expect_cause = [&](const std::string& arguments, const char* cause,
+                                const char* method = "Lifetimes.make") {
+    EXPECT_EQ(main_cause(site_in(profile(GetParam(), "-Xms512m -Xmx512m " + arguments, "interval=32k").report, method)),
+              cause)
+        << arguments;
   };
   expect_cause("-Xmn16m -XX:SurvivorRatio=8 -XX:-UseAdaptiveSizePolicy Lifetimes ring 400 16 60", "survivor_overflow");
-  expect_cause("-Xmn16m -XX:SurvivorRatio=2 -XX:MaxTenuringThreshold=3 -XX:-UseAdaptiveSizePolicy Lifetimes ring 1500 2 1", "maximum_age");
+  expect_cause(
+      "-Xmn16m -XX:SurvivorRatio=2 -XX:MaxTenuringThreshold=3 -XX:-UseAdaptiveSizePolicy Lifetimes ring 1500 2 1",
+      "maximum_age");
   expect_cause("-Xmn64m GcEvents frequent", "full_gc", "GcEvents.main");
   if (collector == Collector::parallel) {
     expect_cause("-Xmn32m Lifetimes ring 2000 4 2", "gc_cost_rule");
@@ -98,28 +111,38 @@ TEST_P(Diagnosis, EachCauseOfPromotionIsNamed) {
     expect_cause("-Xmn8m Lifetimes ring 300 20 50 10485760", "large_object");
   }
   // From JDK 22 on, G1 pins regions and the others wait.
-  if (collector != Collector::g1 && GetParam().release() < 22) expect_cause("-Xmn8m GcEvents locker", "gc_locker", "Fixture.garbage");
+  if (collector != Collector::g1 && GetParam().release() < 22)
+    expect_cause("-Xmn8m GcEvents locker", "gc_locker", "Fixture.garbage");
 }
 
 TEST_P(Diagnosis, EachTriggerOfAFullGcIsNamed) {
-  const auto triggers_of = [&](const std::string& arguments) { return triggers(profile(GetParam(), arguments).report); };
+  const auto triggers_of = [&](const std::string& arguments) {
+    return triggers(profile(GetParam(), arguments).report);
+  };
   using testing::Contains;
   const Profiled requested = profile(GetParam(), kSmallHeap + std::string("GcEvents system"));
   EXPECT_EQ(triggers(requested.report), std::set<std::string>{"system_gc"});
   EXPECT_THAT(tenure({"report", requested.recording}).out, HasSubstr("at GcEvents.cleanUp(GcEvents.java:12)"));
   EXPECT_THAT(triggers_of(kSmallHeap + std::string("GcEvents histogram")), Contains("heap_inspection"));
-  EXPECT_THAT(triggers_of(kSmallHeap + std::string("-XX:MaxMetaspaceSize=10m Exhaustion metaspace")), Contains("max_metaspace_size"));
+  EXPECT_THAT(triggers_of(kSmallHeap + std::string("-XX:MaxMetaspaceSize=10m Exhaustion metaspace")),
+              Contains("max_metaspace_size"));
   if (!GetParam().is_concurrent()) {
-    EXPECT_EQ(triggers_of(kSmallHeap + std::string("-XX:MetaspaceSize=6m GcEvents metaspace")), std::set<std::string>{"metaspace_threshold"});
-    EXPECT_THAT(triggers_of("-Xms40m -Xmx256m -Xmn24m Lifetimes ring 1000 30 10"), Contains("old_full"));
+    EXPECT_EQ(triggers_of(kSmallHeap + std::string("-XX:MetaspaceSize=6m GcEvents metaspace")),
+              std::set<std::string>{"metaspace_threshold"});
+    EXPECT_THAT(triggers_of(kTightHeap + std::string("CheckoutService 3000")),
+                Contains(GetParam().collector == Collector::serial ? "promotion_failure" : "old_full"));
   }
   if (GetParam().collector == Collector::cms) {
-    // One slow marking thread that starts late cannot keep up.
-    const Profiled run = profile(GetParam(), kTightHeap + std::string("-XX:CMSInitiatingOccupancyFraction=70 Lifetimes ring 3000 45 90"));
-    EXPECT_EQ(triggers(run.report).contains("concurrent_mode_failure"), GetParam().release() > 8 || run.log.text.find("concurrent mode failure") != std::string::npos);
+    // A cycle that starts this late cannot finish before the next young GC needs the room.
+    EXPECT_THAT(
+        triggers_of(kTightHeap + std::string("-XX:CMSInitiatingOccupancyFraction=70 Lifetimes ring 2000 45 100 256")),
+        Contains("concurrent_mode_failure"));
   }
-  const std::string late_cms = GetParam().collector == Collector::cms ? "-XX:CMSInitiatingOccupancyFraction=100 -XX:+UseCMSInitiatingOccupancyOnly " : "";
-  EXPECT_THAT(triggers_of(kTightHeap + late_cms + "Exhaustion heap"), Contains("promotion_failure"));
+  const std::string late_cms = GetParam().collector == Collector::cms
+                                   ? "-XX:CMSInitiatingOccupancyFraction=100 -XX:+UseCMSInitiatingOccupancyOnly "
+                                   : "";
+  const std::set<std::string> running_out = triggers_of(kTightHeap + late_cms + "Exhaustion heap");
+  EXPECT_THAT(running_out, Contains(GetParam().collector == Collector::serial ? "old_full" : "promotion_failure"));
 }
 
 TEST_P(Diagnosis, RunningOutIsNamedWithTheSitesThatHoldOld) {
@@ -129,20 +152,25 @@ TEST_P(Diagnosis, RunningOutIsNamedWithTheSitesThatHoldOld) {
     EXPECT_EQ(heap.at("out_of_memory"), Json::array({"heap"}));
     EXPECT_THAT(heap.at("answer").at(1).get<std::string>(), HasSubstr("Exhaustion.hoard"));
     EXPECT_EQ(heap.at("verdict"), "growing");
-    const Json metaspace = profile(GetParam(), flags + "-XX:MaxMetaspaceSize=10m Exhaustion metaspace", "", status).report;
+    const Json metaspace =
+        profile(GetParam(), flags + "-XX:MaxMetaspaceSize=10m Exhaustion metaspace", "", status).report;
     EXPECT_EQ(metaspace.at("out_of_memory"), Json::array({"metaspace"}));
   }
   EXPECT_EQ(profile(GetParam(), "Exhaustion threads").report.at("out_of_memory"), Json::array({"native_threads"}));
   if (GetParam().collector != Collector::parallel) return;
-  const Json overhead = profile(GetParam(), "-Xmx32m -XX:GCTimeLimit=1 -XX:GCHeapFreeLimit=50 Exhaustion overhead").report;
+  const Json overhead =
+      profile(GetParam(), "-Xmx32m -XX:GCTimeLimit=1 -XX:GCHeapFreeLimit=50 Exhaustion overhead").report;
   EXPECT_EQ(overhead.at("out_of_memory"), Json::array({"gc_overhead_limit"}));
 }
 
 TEST_P(Diagnosis, MedianLifetimesAreWithinFifteenPercent) {
   for (const char* pattern : {"ring", "random"}) {
-    const Profiled run = profile(GetParam(), std::format("{}Lifetimes {} 8000 12 12", kTightHeap, pattern), "interval=64k");
+    const Profiled run =
+        profile(GetParam(), std::format("{}Lifetimes {} 8000 12 12", kTightHeap, pattern), "interval=64k");
     const double truth = run.truth.at("medianLifetimeBytes");
-    EXPECT_NEAR(site_in(run.report, "Lifetimes.make").at("median_lifetime").at("allocated_bytes").at("value"), truth, 0.15 * truth) << pattern;
+    EXPECT_NEAR(site_in(run.report, "Lifetimes.make").at("median_lifetime").at("allocated_bytes").at("value"), truth,
+                0.15 * truth)
+        << pattern;
   }
 }
 
@@ -150,9 +178,15 @@ TEST_P(Diagnosis, ALoaderLeakIsNamedAndUnloadingIsNot) {
   const auto plugins = [&](const char* mode) {
     const Json report = profile(GetParam(), std::format("{}ClassChurn {} 300", kSmallHeap, mode)).report;
     const Json& types = report.at("memory").at("class_loaders");
-    return *std::ranges::find(types, "Loaders$PluginLoader", [](const Json& type) { return type.at("type").get<std::string>(); });
+    return *std::ranges::find(types, "Loaders$PluginLoader",
+                              [](const Json& type) { return type.at("type").get<std::string>(); });
   };
-  EXPECT_EQ(plugins("leak"), (Json{{"type", "Loaders$PluginLoader"}, {"loaders", 300}, {"classes", 300}, {"loaded", 301}, {"unloaded", 1}, {"leaking", true}}));
+  EXPECT_EQ(plugins("leak"), (Json{{"type", "Loaders$PluginLoader"},
+                                   {"loaders", 300},
+                                   {"classes", 300},
+                                   {"loaded", 301},
+                                   {"unloaded", 1},
+                                   {"leaking", true}}));
   const Json churn = plugins("unload");
   EXPECT_GE(churn.at("unloaded"), 299);
   EXPECT_FALSE(churn.at("leaking"));
@@ -160,7 +194,10 @@ TEST_P(Diagnosis, ALoaderLeakIsNamedAndUnloadingIsNot) {
 
 TEST_P(Diagnosis, TheMetaspaceThresholdIsModelled) {
   if (GetParam().is_concurrent()) GTEST_SKIP() << "a concurrent cycle lets metaspace grow past the threshold";
-  const Json report = profile(GetParam(), kSmallHeap + std::string("-XX:MetaspaceSize=6m -XX:MaxMetaspaceFreeRatio=100 ClassChurn hoard 12000")).report;
+  const Json report =
+      profile(GetParam(),
+              kSmallHeap + std::string("-XX:MetaspaceSize=6m -XX:MaxMetaspaceFreeRatio=100 ClassChurn hoard 12000"))
+          .report;
   int reached = 0;
   for (const Json& pause : report.at("collections")) {
     if (pause.value("trigger", "") != "metaspace_threshold") continue;
@@ -203,20 +240,25 @@ TEST(Report, WindowsAddUpAndSitesCanBeFilteredAndGrouped) {
   const Json late = report_of(run.recording, {"--since", "1s"});
   for (const char* key : {"young_collections", "allocated_bytes", "promoted_bytes"}) {
     EXPECT_GT(late.at("totals").at(key), 0);
-    EXPECT_EQ(early.at("totals").at(key).get<double>() + late.at("totals").at(key).get<double>(), run.total(key)) << key;
+    EXPECT_EQ(early.at("totals").at(key).get<double>() + late.at("totals").at(key).get<double>(), run.total(key))
+        << key;
   }
   EXPECT_THROW(site_in(late, "CheckoutService.lookUpProduct"), std::runtime_error);
-  for (const auto& [grouping, name] : {std::pair{"line", "CheckoutService.openSession(CheckoutService.java:19)"}, {"class", "byte[]"}, {"thread", "main"}}) {
+  for (const auto& [grouping, name] : {std::pair{"line", "CheckoutService.openSession(CheckoutService.java:19)"},
+                                       {"class", "byte[]"},
+                                       {"thread", "main"}}) {
     const Json groups = report_of(run.recording, {"--by", grouping, "--filter", "openSession"}).at("groups");
     EXPECT_EQ(groups.at(0).at("name"), name);
-    EXPECT_EQ(groups.at(0).at("promoted_bytes"), site_in(run.report, "CheckoutService.openSession").at("promoted_bytes"));
+    EXPECT_EQ(groups.at(0).at("promoted_bytes"),
+              site_in(run.report, "CheckoutService.openSession").at("promoted_bytes"));
   }
   EXPECT_THAT(tenure({"report", run.recording, "--by", "stack"}).out, HasSubstr("  at CheckoutService.main("));
 }
 
 TEST(Report, RaisesNoFalseAlarmOnHealthyRealPrograms) {
   if (!has_real_programs()) GTEST_SKIP() << "the real programs are not installed";
-  for (const char* program : {"JettySessions 5000000 20", "RealPrograms derby 100000 5000", "RealPrograms xalan 100000 300", "RealPrograms clojure 100000 100"}) {
+  for (const char* program : {"JettySessions 5000000 20", "RealPrograms derby 100000 5000",
+                              "RealPrograms xalan 100000 300", "RealPrograms clojure 100000 100"}) {
     const Json report = settled_report({}, std::format("-Xms512m -Xmx512m -Xmn64m {}", program), 1500);
     EXPECT_EQ(report.at("verdict"), "healthy") << program << report.at("answer");
   }

@@ -21,18 +21,25 @@ Profiled expect_events_match_log(const Target& target, const std::string& argume
 }
 
 TEST_P(Safety, EverythingAtOnceUnderHeapVerification) {
-  const Profiled run = profile(GetParam(), std::format("-Xms64m -Xmx64m -Xmn16m {}Chaos 3 1", kVerifyHeap), "interval=8k");
+  const Profiled run =
+      profile(GetParam(), std::format("-Xms64m -Xmx64m -Xmn16m {}Chaos 3 1", kVerifyHeap), "interval=8k");
   EXPECT_GT(run.total("young_collections"), 5);
   EXPECT_TRUE(run.report.at("complete"));
 }
 
 TEST_P(Safety, UnusualFlagsDoNoHarm) {
-  for (const char* flags : {"-XX:ObjectAlignmentInBytes=32 -XX:+ZeroTLAB", "-XX:-UseCompressedOops -XX:-ResizeTLAB -Xcheck:jni",
-                            "-XX:TLABSize=4k -XX:-ResizeTLAB -XX:-TieredCompilation"}) {
-    const Profiled run = profile(GetParam(), std::format("{}{} {} Chaos 1 2", kSmallHeap, kVerifyHeap, flags), "interval=4k");
-    EXPECT_NEAR(run.report.at("totals").at("estimated").at("allocated_bytes").get<double>() / run.total("allocated_bytes"), 1, 0.1) << flags;
+  for (const char* flags :
+       {"-XX:ObjectAlignmentInBytes=32 -XX:+ZeroTLAB", "-XX:-UseCompressedOops -XX:-ResizeTLAB -Xcheck:jni",
+        "-XX:TLABSize=4k -XX:-ResizeTLAB -XX:-TieredCompilation"}) {
+    const Profiled run =
+        profile(GetParam(), std::format("{}{} {} Chaos 1 2", kSmallHeap, kVerifyHeap, flags), "interval=4k");
+    EXPECT_NEAR(
+        run.report.at("totals").at("estimated").at("allocated_bytes").get<double>() / run.total("allocated_bytes"), 1,
+        0.1)
+        << flags;
     // The java launcher itself draws one kind of warning.
-    EXPECT_EQ(std::regex_replace(run.outcome.out, std::regex("WARNING.*CallStaticObjectMethod.*\n"), ""), "ready\n") << flags;
+    EXPECT_EQ(std::regex_replace(run.outcome.out, std::regex("WARNING.*CallStaticObjectMethod.*\n"), ""), "ready\n")
+        << flags;
   }
 }
 
@@ -57,13 +64,17 @@ TEST_P(Safety, CollectionsWithoutEventsAreFound) {
     EXPECT_NEAR(site_in(run.report, "GcEvents.main").at("alive_in_old_bytes"), 1 << 20, 0.65 * (1 << 20));
   }
   if (!GetParam().is_concurrent()) return;
-  EXPECT_EQ(expect_events_match_log(GetParam(), "-XX:+ExplicitGCInvokesConcurrent GcEvents system").total("concurrent_cycles"), 1);
+  EXPECT_EQ(expect_events_match_log(GetParam(), "-XX:+ExplicitGCInvokesConcurrent GcEvents system")
+                .total("concurrent_cycles"),
+            1);
   if (GetParam().collector != Collector::cms) return;
   expect_events_match_log(GetParam(), "-XX:+ExplicitGCInvokesConcurrent -XX:+CMSScavengeBeforeRemark GcEvents system");
 }
 
 TEST_P(Safety, FactsDoNotNeedTheCountersFile) {
-  const Json pause = profile(GetParam(), kSmallHeap + std::string("-XX:+PerfDisableSharedMem CheckoutService 300")).report.at("collections").at(3);
+  const Json pause = profile(GetParam(), kSmallHeap + std::string("-XX:+PerfDisableSharedMem CheckoutService 300"))
+                         .report.at("collections")
+                         .at(3);
   EXPECT_TRUE(pause.at("cause").is_string());
   EXPECT_TRUE(pause.at("threshold").is_number());
   EXPECT_GT(pause.at("before").at("metaspace"), 0);
@@ -77,7 +88,8 @@ TEST_P(Safety, WithoutCountersWhatIsUnknownIsShownAsUnknown) {
   const Json& pause = run.report.at("collections").at(3);
   EXPECT_TRUE(pause.at("cause").is_null());
   EXPECT_TRUE(pause.at("after").at("metaspace").is_null());
-  EXPECT_EQ(pause.at("threshold").is_null(), GetParam().collector == Collector::parallel || GetParam().collector == Collector::g1);
+  EXPECT_EQ(pause.at("threshold").is_null(),
+            GetParam().collector == Collector::parallel || GetParam().collector == Collector::g1);
   EXPECT_GT(site_in(run.report, "CheckoutService.openSession").at("promoted_bytes"), 0);
 }
 
@@ -103,7 +115,8 @@ Outcome launch(const std::string& agent_options, const std::string& arguments) {
 }
 
 TEST(Launch, ABadOptionOrFileStopsItByName) {
-  for (const auto& [options, named] : {std::pair{"colour=blue", "unknown agent option 'colour'"}, {"file=/no/such/x.tenure", "cannot write /no/such/x.tenure"}}) {
+  for (const auto& [options, named] : {std::pair{"colour=blue", "unknown agent option 'colour'"},
+                                       {"file=/no/such/x.tenure", "cannot write /no/such/x.tenure"}}) {
     const Outcome outcome = launch(options, "CheckoutService 200");
     EXPECT_NE(outcome.status, 0);
     EXPECT_THAT(outcome.err, HasSubstr(named));
@@ -131,22 +144,28 @@ TEST(Run, PassesOnStdioSignalsAndTheExitCode) {
   EXPECT_EQ(std::tie(script.status, script.out, script.err), std::tuple(7, "hello", "oops\n"));
 
   const std::string pattern = scratch_path(", 100%-%p.tenure");
-  Service service(tenure_command(Words{"run", "-o", pattern, "--"} + Target().java(kSmallHeap + std::string("CheckoutService 0 500"))));
+  Service service(tenure_command(Words{"run", "-o", pattern, "--"} +
+                                 Target().java(kSmallHeap + std::string("CheckoutService 0 500"))));
   service.signal(SIGTERM);
   EXPECT_EQ(service.wait().status, 128 + SIGTERM);
   const std::string recording = pattern.substr(0, pattern.find("%p")) + service.pid_text() + ".tenure";
   EXPECT_TRUE(report_of(recording).at("complete"));
-  EXPECT_EQ(std::filesystem::status(recording).permissions(), std::filesystem::perms::owner_read | std::filesystem::perms::owner_write);
+  EXPECT_EQ(std::filesystem::status(recording).permissions(),
+            std::filesystem::perms::owner_read | std::filesystem::perms::owner_write);
 }
 
 TEST(Run, ReachesAJvmThroughItsStartScript) {
   const std::string recording = scratch_path();
-  EXPECT_EQ(tenure({"run", "-o", recording, "--", "sh", "-c", "'" TENURE_JDK8 "/bin/java' -cp \"$0\" CheckoutService 100", kFixtures}).status, 0);
+  EXPECT_EQ(tenure({"run", "-o", recording, "--", "sh", "-c",
+                    "'" TENURE_JDK8 "/bin/java' -cp \"$0\" CheckoutService 100", kFixtures})
+                .status,
+            0);
   EXPECT_EQ(report_of(recording).at("jvm").at("main_class"), "CheckoutService");
 }
 
 TEST(Run, ALateViewerGetsTheStateSoFarBesideAnother) {
-  Service service(tenure_command(Words{"run", "--"} + Target().java(kSmallHeap + std::string("CheckoutService 0 500"))));
+  Service service(
+      tenure_command(Words{"run", "--"} + Target().java(kSmallHeap + std::string("CheckoutService 0 500"))));
   Subprocess top(tenure_command({"top", service.pid_text()}));
   top.await_output("\n    9 ");
   const Json report = report_of(service.pid_text(), {"--duration", "0s"});

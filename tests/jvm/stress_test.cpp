@@ -14,9 +14,15 @@ bool is_whole() { return std::getenv("TENURE_STRESS") != nullptr; }  // NOLINT(c
 double number_from(const std::string& script) { return std::stod(shell(script).out); }
 
 // Files that the fixture opens for a moment are left out.
-double agent_descriptors(pid_t pid) { return number_from(std::format("ls -l /proc/{}/fd | grep -cE 'socket|anon_inode|tenure'", pid)); }
-double agent_threads(pid_t pid) { return number_from(std::format("cat /proc/{}/task/*/comm 2>&1 | grep -ci ^tenure", pid)); }
-double resident_megabytes(pid_t pid) { return number_from(std::format("awk '/VmRSS/ {{print $2}}' /proc/{}/status", pid)) / 1024; }
+double agent_descriptors(pid_t pid) {
+  return number_from(std::format("ls -l /proc/{}/fd | grep -cE 'socket|anon_inode|tenure'", pid));
+}
+double agent_threads(pid_t pid) {
+  return number_from(std::format("cat /proc/{}/task/*/comm 2>&1 | grep -ci ^tenure", pid));
+}
+double resident_megabytes(pid_t pid) {
+  return number_from(std::format("awk '/VmRSS/ {{print $2}}' /proc/{}/status", pid)) / 1024;
+}
 
 using Stress = OnEachTarget;
 
@@ -45,7 +51,8 @@ INSTANTIATE_TEST_SUITE_P(, Stress, testing::ValuesIn(targets()), target_name);
 
 // The same program with and without the agent, on a heap that is resident from the start.
 double extra_megabytes(const std::string& arguments, const std::function<void(Service&)>& let_run) {
-  const Words java = Target{"8", Collector::serial}.java("-Xms64m -Xmx64m -XX:+AlwaysPreTouch -XX:TieredStopAtLevel=1 " + arguments);
+  const Words java =
+      Target{"8", Collector::serial}.java("-Xms64m -Xmx64m -XX:+AlwaysPreTouch -XX:TieredStopAtLevel=1 " + arguments);
   Service alone(java);
   Service watched(tenure_command(Words{"run", "-o", scratch_path(), "--interval", "32k", "--"} + java));
   let_run(watched);
@@ -56,7 +63,10 @@ TEST(Memory, StaysUnder32MegabytesWithAHundredThousandStacks) {
   const double extra = extra_megabytes("Stacks varied 24 0", [](Service& service) {
     Json report;
     // Nearly every sample has a stack of its own.
-    ASSERT_TRUE(eventually([&] { return (report = report_of(service.pid_text(), {"-d", "0.5s"})).at("totals").at("estimated").at("samples") > 120'000; }));
+    ASSERT_TRUE(eventually([&] {
+      return (report = report_of(service.pid_text(), {"-d", "0.5s"})).at("totals").at("estimated").at("samples") >
+             120'000;
+    }));
     EXPECT_GT(report.at("agent").at("folded_samples"), 0);
     const double allocated = report.at("totals").at("allocated_bytes");
     EXPECT_NEAR(site_in(report, "Stacks.leaf").at("allocated_bytes"), allocated, 0.03 * allocated);
@@ -66,7 +76,8 @@ TEST(Memory, StaysUnder32MegabytesWithAHundredThousandStacks) {
 }
 
 TEST(Memory, StaysUnder32MegabytesWithTwoThousandThreads) {
-  const double extra = extra_megabytes("Footprint 2000 600000", [](Service& service) { report_of(service.pid_text(), {"-d", "0s"}); });
+  const double extra =
+      extra_megabytes("Footprint 2000 600000", [](Service& service) { report_of(service.pid_text(), {"-d", "0s"}); });
   RecordProperty("megabytes", std::to_string(extra));
   EXPECT_LT(extra, 32);
 }

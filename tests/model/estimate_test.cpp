@@ -21,7 +21,8 @@ TEST(Estimate, IsUnbiasedAndItsIntervalCoversTheTruth) {
     double sum = 0;
     for (int trial = 0; trial < kTrials; ++trial) {
       Estimate estimate;
-      for (int i = std::binomial_distribution(objects, 1 - std::exp(-static_cast<double>(size) / kInterval))(random); i > 0; --i) {
+      for (int i = std::binomial_distribution(objects, 1 - std::exp(-static_cast<double>(size) / kInterval))(random);
+           i > 0; --i) {
         estimate.add(sample_weight(size, kInterval), size);
       }
       sum += estimate.bytes;
@@ -53,7 +54,8 @@ TEST(SurvivalCurve, OneLookAtObjectsOfEveryAgeGivesTheWholeCurve) {
     cells.push_back(std::exponential_distribution(1 / kMean)(random) > age ? cell(age, {}) : cell(0, age));
   }
   const SurvivalCurve curve(cells);
-  for (const double age : {0.5 * kMean, kMean, 2 * kMean}) EXPECT_NEAR(curve.surviving(age), std::exp(-age / kMean), 0.04);
+  for (const double age : {0.5 * kMean, kMean, 2 * kMean})
+    EXPECT_NEAR(curve.surviving(age), std::exp(-age / kMean), 0.04);
   EXPECT_NEAR(curve.median().value_or(Range{}).high / (kMean * std::log(2)), 1, 0.15);
 }
 
@@ -82,8 +84,10 @@ TEST(Text, ClassNamesReadAsInJava) {
 }
 
 TEST(Text, SizesReadAsPeopleTypeThem) {
-  for (const char* text : {"128M", "128m", " 128 MB\r", "128MiB", "131072k", "0.125g", "134217728"}) EXPECT_EQ(parse_size(text), 128U << 20U) << text;
-  for (const char* text : {"", "m", "-1", "12q", "1e3", "nan", "1,5m", "99999999999t"}) EXPECT_FALSE(parse_size(text)) << text;
+  for (const char* text : {"128M", "128m", " 128 MB\r", "128MiB", "131072k", "0.125g", "134217728"})
+    EXPECT_EQ(parse_size(text), 128U << 20U) << text;
+  for (const char* text : {"", "m", "-1", "12q", "1e3", "nan", "1,5m", "99999999999t"})
+    EXPECT_FALSE(parse_size(text)) << text;
 }
 
 }  // namespace

@@ -57,7 +57,8 @@ TEST(Profile, PastItsLimitsStacksFoldIntoTheirTopFramesAndNoBytesAreLost) {
     frames.push_back(names.frame("Shop", "right", "Shop.java", path / 1000));
     const NameTable::InternedStack stack = names.stack(frames, false);
     folded |= stack.folded;
-    heap.allocate(0, {names.site({stack.top, stack.application_frame, {}}), stack.id, names.thread("worker-" + std::to_string(path))});
+    heap.allocate(0, {names.site({stack.top, stack.application_frame, {}}), stack.id,
+                      names.thread("worker-" + std::to_string(path))});
   }
   const std::vector<SiteGroup> groups = group_sites(heap.recording(), Grouping::site);
   EXPECT_TRUE(folded);
@@ -68,7 +69,8 @@ TEST(Profile, PastItsLimitsStacksFoldIntoTheirTopFramesAndNoBytesAreLost) {
 TEST(Profile, PromotedBytesAreUnknownUntilAnOldCollectionLooks) {
   FakeHeap heap;
   for (uint32_t id = 0; id < 4; ++id) heap.allocate(id, heap.origin("make"));
-  heap.collect_young({test::alive(0, Space::tenured), test::alive(1, Space::tenured), test::alive(2, Space::tenured), test::dead(3)});
+  heap.collect_young(
+      {test::alive(0, Space::tenured), test::alive(1, Space::tenured), test::alive(2, Space::tenured), test::dead(3)});
   SiteGroup group = group_sites(heap.recording(), Grouping::site).at(0);
   EXPECT_EQ(group.unknown_bytes, 3 * FakeHeap::kObjectBytes);
   EXPECT_EQ(main_cause(group.by_cause), PromotionCause::survivor_overflow);

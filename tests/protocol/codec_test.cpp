@@ -59,7 +59,8 @@ template <class T>
 void expect_same_field(const T& ours, const Message& theirs, const FieldDescriptor* field) {
   const auto* reflection = theirs.GetReflection();
   if constexpr (std::is_same_v<T, std::string>) {
-    EXPECT_EQ(ours, field->is_repeated() ? reflection->GetRepeatedString(theirs, field, 0) : reflection->GetString(theirs, field));
+    EXPECT_EQ(ours, field->is_repeated() ? reflection->GetRepeatedString(theirs, field, 0)
+                                         : reflection->GetString(theirs, field));
   } else if constexpr (Optional<T>) {
     ASSERT_TRUE(field->has_presence()) << field->full_name();
     expect_same_field(ours.value_or(typename T::value_type{}), theirs, field);
@@ -67,7 +68,8 @@ void expect_same_field(const T& ours, const Message& theirs, const FieldDescript
     ASSERT_TRUE(field->is_repeated()) << field->full_name();
     expect_same_field(ours.at(0), theirs, field);
   } else if constexpr (std::is_class_v<T>) {
-    expect_same(ours, field->is_repeated() ? reflection->GetRepeatedMessage(theirs, field, 0) : reflection->GetMessage(theirs, field));
+    expect_same(ours, field->is_repeated() ? reflection->GetRepeatedMessage(theirs, field, 0)
+                                           : reflection->GetMessage(theirs, field));
   } else {
     EXPECT_EQ(static_cast<double>(ours), number_in(theirs, field)) << field->full_name();
   }
@@ -109,13 +111,16 @@ void expect_libprotobuf_reads(const std::string& type) {
   }
 }
 
-TEST(Codec, EveryFieldOfAnUpdateMatchesTheSchemaBothWays) { expect_libprotobuf_reads<model::Update>("tenure.stream.Update"); }
+TEST(Codec, EveryFieldOfAnUpdateMatchesTheSchemaBothWays) {
+  expect_libprotobuf_reads<model::Update>("tenure.stream.Update");
+}
 
 TEST(Codec, EveryFieldOfARequestMatchesTheSchema) { expect_libprotobuf_reads<model::Request>("tenure.stream.Request"); }
 
 TEST(Codec, UnknownIsNotZero) {
   const model::Update sent{.collections = {{.measured = {.threshold = 0}}}};
-  const model::Measured read = decode_update(message_in(encode(sent))).value_or(model::Update{}).collections.at(0).measured;
+  const model::Measured read =
+      decode_update(message_in(encode(sent))).value_or(model::Update{}).collections.at(0).measured;
   EXPECT_EQ(read.threshold, 0U);
   EXPECT_FALSE(read.promoted_bytes);
 }

@@ -10,7 +10,9 @@ class FakeHeap {
  public:
   static constexpr uint64_t kObjectBytes = 1024;
 
-  static model::JvmInfo jvm() { return {.pid = 7, .java_release = 8, .collector = model::Collector::serial, .has_counters = true}; }
+  static model::JvmInfo jvm() {
+    return {.pid = 7, .java_release = 8, .collector = model::Collector::serial, .has_counters = true};
+  }
 
   explicit FakeHeap(const model::TenuringRules& rules = {}) : profile(jvm(), "", rules) {}
 
@@ -18,7 +20,8 @@ class FakeHeap {
     model::NameTable& names = profile.names();
     const std::array frames{names.frame("Shop", method, "Shop.java", line)};
     const model::NameTable::InternedStack stack = names.stack(frames, false);
-    return {names.site({stack.top, stack.application_frame, names.object_class("byte[]", {}, {})}), stack.id, names.thread("main")};
+    return {names.site({stack.top, stack.application_frame, names.object_class("byte[]", {}, {})}), stack.id,
+            names.thread("main")};
   }
 
   void allocate(uint32_t id, const model::Origin& from) {
@@ -27,8 +30,13 @@ class FakeHeap {
   }
 
   void collect_young(const std::vector<model::Fate>& fates, uint32_t threshold = model::kMaxAge) {
-    profile.on_pause({.young_collections = 1, .pause_us = 1000, .allocated_bytes = profile.totals().allocated_bytes,
-                      .survivor_limit_bytes = 1024 * kObjectBytes, .threshold = threshold, .promoted_bytes = 0}, fates);
+    profile.on_pause({.young_collections = 1,
+                      .pause_us = 1000,
+                      .allocated_bytes = profile.totals().allocated_bytes,
+                      .survivor_limit_bytes = 1024 * kObjectBytes,
+                      .threshold = threshold,
+                      .promoted_bytes = 0},
+                     fates);
   }
 
   // What a viewer with this cursor gets now.

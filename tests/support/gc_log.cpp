@@ -24,7 +24,8 @@ void read_jdk8(GcLog& log) {
   log.young_collections = count(R"(\[(?:DefNew|ParNew|GC pause)|\[GC \([^\[]*\[PSYoungGen)");
   log.full_collections = count(R"(\[Tenured|\[CMS[:0-9 ]|\[ParOldGen|\[Full GC \([^\[\n]*[KM]->)");
   log.remarks = count(R"(CMS Final Remark|\[GC remark)");
-  for (const auto& kb : numbers_in(log.text, R"(: (\d+)K->(\d+)K\(\d+K\)(?:, [\d.]+ secs)?\] (\d+)K->(\d+)K\(\d+K\), [\d.]+ secs\] \[Times)")) {
+  for (const auto& kb : numbers_in(
+           log.text, R"(: (\d+)K->(\d+)K\(\d+K\)(?:, [\d.]+ secs)?\] (\d+)K->(\d+)K\(\d+K\), [\d.]+ secs\] \[Times)")) {
     log.promoted_bytes += excess(kb[3] - kb[1], kb[2] - kb[0]) * kKiB;
   }
 }
@@ -34,7 +35,8 @@ void read_unified(GcLog& log) {
   log.young_collections = count(R"(Pause Young .*ms\n)");
   log.full_collections = count(R"(Pause Full .*ms\n)");
   log.remarks = count(R"(Pause Remark .*ms\n)");
-  for (const auto& kb : numbers_in(log.text, R"((?:Tenured|CMS|OldGen): (\d+)K(?:\(\d+K\))?->(\d+)K.*\n(?:.*Metaspace.*\n)?.*Pause Young)")) {
+  for (const auto& kb : numbers_in(
+           log.text, R"((?:Tenured|CMS|OldGen): (\d+)K(?:\(\d+K\))?->(\d+)K.*\n(?:.*Metaspace.*\n)?.*Pause Young)")) {
     log.promoted_bytes += excess(kb[1], kb[0]) * kKiB;
   }
 }
@@ -44,7 +46,8 @@ void read_unified(GcLog& log) {
 GcLog read_gc_log(const std::filesystem::path& path) {
   GcLog log{.text = viewer::read_file(path)};
   (log.text.starts_with("Using ") ? read_unified : read_jdk8)(log);
-  for (const auto& row : numbers_in(log.text, R"(- age +(\d+): +(\d+) bytes)")) model::add_at_age(log.age_bytes, static_cast<uint32_t>(row[0]), row[1]);
+  for (const auto& row : numbers_in(log.text, R"(- age +(\d+): +(\d+) bytes)"))
+    model::add_at_age(log.age_bytes, static_cast<uint32_t>(row[0]), row[1]);
   return log;
 }
 

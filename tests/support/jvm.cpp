@@ -19,12 +19,15 @@ std::string logging_flags(const Target& target, const std::string& path) {
 
 }  // namespace
 
-std::filesystem::path Target::home() const { return jdk == "8" ? TENURE_JDK8 : std::filesystem::path(TENURE_JDKS) / jdk; }
+std::filesystem::path Target::home() const {
+  return jdk == "8" ? TENURE_JDK8 : std::filesystem::path(TENURE_JDKS) / jdk;
+}
 
 Words Target::java(const std::string& arguments) const {
   const std::string class_path = kFixtures + (":" + viewer::read_file(TENURE_BUILD "/real-programs.classpath"));
   // JDK 11 warns that CMS is deprecated.
-  return Words{home() / "bin/java", "-cp", class_path, "-XX:-PrintWarnings", collector_flag(collector)} + words(arguments);
+  return Words{home() / "bin/java", "-cp", class_path, "-XX:-PrintWarnings", collector_flag(collector)} +
+         words(arguments);
 }
 
 std::vector<Target> targets(std::initializer_list<Collector> collectors) {
@@ -65,22 +68,28 @@ JavaRun run_with(const Target& target, const Words& first_flags, const std::stri
 
 }  // namespace
 
-JavaRun run_java(const Target& target, const std::string& arguments, int status) { return run_with(target, {}, arguments, status); }
+JavaRun run_java(const Target& target, const std::string& arguments, int status) {
+  return run_with(target, {}, arguments, status);
+}
 
 Profiled profile(const Target& target, const std::string& arguments, const std::string& agent_options, int status) {
   const std::string recording = scratch_path(".tenure");
-  const JavaRun java = run_with(target, {std::format("-agentpath:{}=file={},{}", kAgent, recording, agent_options)}, arguments, status);
+  const JavaRun java =
+      run_with(target, {std::format("-agentpath:{}=file={},{}", kAgent, recording, agent_options)}, arguments, status);
   EXPECT_THAT(java.outcome.err, Not(HasSubstr("tenure:")));
   return {java, recording, report_of(recording)};
 }
 
 Json tenure_json(const Words& arguments) {
-  const Outcome outcome = tenure(Words{arguments[0], "--format", "json"} + Words(arguments.begin() + 1, arguments.end()));
+  const Outcome outcome =
+      tenure(Words{arguments[0], "--format", "json"} + Words(arguments.begin() + 1, arguments.end()));
   EXPECT_EQ(outcome.status, 0) << outcome.err;
   return Json::parse(outcome.out);
 }
 
-Json report_of(const std::string& source, const Words& options) { return tenure_json(Words{"report", source} + options); }
+Json report_of(const std::string& source, const Words& options) {
+  return tenure_json(Words{"report", source} + options);
+}
 
 Json site_in(const Json& report, const std::string& method) {
   for (const Json& site : report.at("sites")) {
@@ -90,17 +99,21 @@ Json site_in(const Json& report, const std::string& method) {
   throw std::runtime_error("no site in " + method);
 }
 
-double standard_error(const Json& interval) { return (interval.at(1).get<double>() - interval.at(0).get<double>()) / 3.92; }
+double standard_error(const Json& interval) {
+  return (interval.at(1).get<double>() - interval.at(0).get<double>()) / 3.92;
+}
 
 bool has_real_programs() {
-  return std::ranges::all_of(words("xalan2 clojure derby ecj jetty9-server"),
-                             [](const std::string& jar) { return std::filesystem::exists("/usr/share/java/" + jar + ".jar"); });
+  return std::ranges::all_of(words("xalan2 clojure derby ecj jetty9-server"), [](const std::string& jar) {
+    return std::filesystem::exists("/usr/share/java/" + jar + ".jar");
+  });
 }
 
 std::string real_program(const std::string& name, int scale) {
   if (name == "ecj") return std::format("RealPrograms ecj {} 300 {} {}", scale, TENURE_JDK8, scratch_path().string());
   if (name == "derby") return std::format("RealPrograms derby {} 10000", 12 * scale);
-  return name == "xalan" ? std::format("RealPrograms xalan {} 40000", 6 * scale) : std::format("RealPrograms clojure {} 200000", 20 * scale);
+  return name == "xalan" ? std::format("RealPrograms xalan {} 40000", 6 * scale)
+                         : std::format("RealPrograms clojure {} 200000", 20 * scale);
 }
 
 void Service::expect_unharmed() {

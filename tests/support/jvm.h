@@ -34,7 +34,8 @@ struct Target {
 };
 
 // Each release with each of those collectors that it has.
-std::vector<Target> targets(std::initializer_list<Collector> collectors = {Collector::serial, Collector::parallel, Collector::cms, Collector::g1});
+std::vector<Target> targets(std::initializer_list<Collector> collectors = {Collector::serial, Collector::parallel,
+                                                                           Collector::cms, Collector::g1});
 std::vector<Target> jdk8_targets();
 std::string target_name(const testing::TestParamInfo<Target>& info);
 void PrintTo(const Target& target, std::ostream* out);  // NOLINT(readability-identifier-naming): GoogleTest's name
@@ -55,7 +56,8 @@ struct Profiled : JavaRun {
   [[nodiscard]] double total(const char* key) const { return report.at("totals").at(key); }
 };
 // Fails the test unless the JVM ends with `status` and the agent says nothing.
-Profiled profile(const Target& target, const std::string& arguments, const std::string& agent_options = "", int status = 0);
+Profiled profile(const Target& target, const std::string& arguments, const std::string& agent_options = "",
+                 int status = 0);
 
 // Fails the test unless the command succeeds.
 Json tenure_json(const Words& arguments);

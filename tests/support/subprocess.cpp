@@ -98,6 +98,8 @@ Subprocess::~Subprocess() {
 
 std::string Subprocess::out() const { return viewer::read_file(out_path_); }
 
+std::string Subprocess::err() const { return viewer::read_file(err_path_); }
+
 bool Subprocess::is_running() {
   if (int status = 0; !status_ && ::waitpid(pid_, &status, WNOHANG) == pid_) {
     status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
@@ -110,12 +112,18 @@ void Subprocess::signal(int number) const { ::kill(pid_, number); }
 void Subprocess::await_output(const std::string& text) {
   const auto has_it = [&] { return out().find(text) != std::string::npos; };
   eventually([&] { return has_it() || !is_running(); });
-  if (!has_it()) throw std::runtime_error("no '" + text + "' in: " + out() + viewer::read_file(err_path_));
+  if (!has_it()) throw std::runtime_error("no '" + text + "' in: " + out() + err());
 }
 
 Outcome Subprocess::wait() {
   if (!eventually([this] { return !is_running(); })) throw std::runtime_error("a process hangs: " + out());
-  return {status_.value_or(0), out(), viewer::read_file(err_path_)};
+  return {status_.value_or(0), out(), err()};
+}
+
+bool has_tool(const std::string& name) {
+  const bool found = shell("command -v " + name).status == 0;
+  if (!found && std::getenv("CI") != nullptr) throw std::runtime_error(name + " is missing");  // NOLINT(concurrency-mt-unsafe)
+  return found;
 }
 
 Outcome run(const Words& command, const std::string& input) { return Subprocess(command, input).wait(); }

@@ -40,6 +40,7 @@ class Subprocess : Pinned {
   [[nodiscard]] pid_t pid() const { return pid_; }
   [[nodiscard]] std::string pid_text() const { return std::to_string(pid_); }
   [[nodiscard]] std::string out() const;
+  [[nodiscard]] std::string err() const;
   bool is_running();
   void signal(int number) const;
   // Throws if the program ends first.
@@ -52,6 +53,11 @@ class Subprocess : Pinned {
   pid_t pid_ = 0;
   std::optional<int> status_;
 };
+
+inline constexpr const char* kKeptRecording = TENURE_SOURCE "/tests/data/format-1.tenure";
+
+// In CI, which installs them all, a missing one throws.
+bool has_tool(const std::string& name);
 
 Outcome run(const Words& command, const std::string& input = "");
 Words tenure_command(const Words& arguments);

@@ -14,8 +14,6 @@ namespace {
 using namespace std::chrono_literals;
 using testing::HasSubstr;
 
-constexpr const char* kVersion1 = TENURE_SOURCE "/tests/data/format-1.tenure";
-
 Outcome report_on(const std::string& bytes) {
   const std::string path = scratch_path(".tenure");
   write_file(path, bytes);
@@ -23,8 +21,10 @@ Outcome report_on(const std::string& bytes) {
 }
 
 TEST(Format, DurationsReadAsPeopleTypeThem) {
-  for (const char* text : {"90", "90s", " 90 S ", "1.5m", "1m30s", "1 min 30 s", "90000ms"}) EXPECT_EQ(viewer::parse_duration(text), 90s) << text;
-  for (const char* text : {"", "s", "-5s", "5x", "1:30", "1m30", "infs"}) EXPECT_THROW(viewer::parse_duration(text), viewer::UsageError) << text;
+  for (const char* text : {"90", "90s", " 90 S ", "1.5m", "1m30s", "1 min 30 s", "90000ms"})
+    EXPECT_EQ(viewer::parse_duration(text), 90s) << text;
+  for (const char* text : {"", "s", "-5s", "5x", "1:30", "1m30", "infs"})
+    EXPECT_THROW(viewer::parse_duration(text), viewer::UsageError) << text;
 }
 
 TEST(Format, NamesCannotDriveTheTerminal) {
@@ -39,19 +39,20 @@ TEST(Format, SizesHaveThreeDigits) {
 }
 
 TEST(JavaOptions, AFileReadsLikeACleanLine) {
-  EXPECT_EQ(viewer::split_options("\xEF\xBB\xBF# heap\r\n-Xmx1g \\\r\n\t-Da=\"b #c\" # why\r\n\r\n'-Xmn64m'"), (Words{"-Xmx1g", "-Da=b #c", "-Xmn64m"}));
+  EXPECT_EQ(viewer::split_options("\xEF\xBB\xBF# heap\r\n-Xmx1g \\\r\n\t-Da=\"b #c\" # why\r\n\r\n'-Xmn64m'"),
+            (Words{"-Xmx1g", "-Da=b #c", "-Xmn64m"}));
 }
 
 TEST(JavaOptions, EndAtTheMainClassAndTakeInFiles) {
-  const viewer::JavaCommand command = viewer::parse_java_command(words("-cp lib @more -XX:Flags=rc Main -Xmx9g"), [](const std::string& path) {
-    return path == "more" ? "-Xmx1g" : "+UseG1GC";
-  });
+  const viewer::JavaCommand command =
+      viewer::parse_java_command(words("-cp lib @more -XX:Flags=rc Main -Xmx9g"),
+                                 [](const std::string& path) { return path == "more" ? "-Xmx1g" : "+UseG1GC"; });
   EXPECT_EQ(command.options, words("-XX:+UseG1GC -Xmx1g"));
   EXPECT_EQ(command.main, "Main");
 }
 
 TEST(Recordings, OfFormatVersion1OpenWhole) {
-  const Outcome outcome = tenure({"report", kVersion1});
+  const Outcome outcome = tenure({"report", kKeptRecording});
   EXPECT_THAT(outcome.out, testing::StartsWith("Verdict: premature promotion."));
   EXPECT_THAT(outcome.out, HasSubstr("byte[] at CheckoutService.openSession(CheckoutService.java:19)"));
   EXPECT_THAT(outcome.out, testing::Not(HasSubstr("cut short")));
@@ -59,7 +60,7 @@ TEST(Recordings, OfFormatVersion1OpenWhole) {
 }
 
 TEST(Recordings, CutAnywhereOpenUpToTheLastWholeMessageAndSaySo) {
-  const std::string whole = viewer::read_file(kVersion1);
+  const std::string whole = viewer::read_file(kKeptRecording);
   for (size_t size = whole.size() - 1; size > whole.size() / 8; size -= whole.size() / 8) {
     const Outcome outcome = report_on(whole.substr(0, size));
     EXPECT_EQ(outcome.status, 0) << outcome.err;
@@ -68,9 +69,10 @@ TEST(Recordings, CutAnywhereOpenUpToTheLastWholeMessageAndSaySo) {
 }
 
 TEST(Recordings, ThatAreNoneOrNewerAreRefusedByName) {
-  for (const auto& [bytes, cause] : {std::pair<std::string, std::string>{"[GC (Allocation Failure)", "it is not a Tenure recording"},
-                                     {"", "it is empty"},
-                                     {std::string(protocol::kMagic) + '\x02', "it has format version 2, newer"}}) {
+  for (const auto& [bytes, cause] :
+       {std::pair<std::string, std::string>{"[GC (Allocation Failure)", "it is not a Tenure recording"},
+        {"", "it is empty"},
+        {std::string(protocol::kMagic) + '\x02', "it has format version 2, newer"}}) {
     const Outcome outcome = report_on(bytes);
     EXPECT_EQ(outcome.status, 1);
     EXPECT_THAT(outcome.err, HasSubstr(".tenure: " + cause));
@@ -78,34 +80,35 @@ TEST(Recordings, ThatAreNoneOrNewerAreRefusedByName) {
 }
 
 TEST(CommandLine, BadUsageExitsWith2AndAFailureWith1) {
-  for (const Words& arguments : {Words{}, Words{"reprot"}, Words{"report"}, Words{"report", kVersion1, "--format", "xml"},
-                                 Words{"report", kVersion1, "--since", "soon"}, Words{"report", kVersion1, "--settle"},
-                                 Words{"report", kVersion1, "--max-promotion", "0.5"}, Words{"record", "app", "-o", "x"}}) {
+  for (const Words& arguments :
+       {Words{}, Words{"reprot"}, Words{"report"}, Words{"report", kKeptRecording, "--format", "xml"},
+        Words{"report", kKeptRecording, "--since", "soon"}, Words{"report", kKeptRecording, "--settle"},
+        Words{"report", kKeptRecording, "--max-promotion", "0.5"}, Words{"record", "app", "-o", "x"}}) {
     const Outcome outcome = tenure(arguments);
     EXPECT_EQ(outcome.status, 2) << outcome.err;
     EXPECT_EQ(outcome.out, "");
   }
   EXPECT_EQ(tenure({"report", "/no/such.tenure"}).status, 1);
-  EXPECT_EQ(tenure({"report", kVersion1, "-o", "/dev/full"}).status, 1);
+  EXPECT_EQ(tenure({"report", kKeptRecording, "-o", "/dev/full"}).status, 1);
 }
 
 TEST(CommandLine, AReportNeverOverwritesARecording) {
   const std::string path = scratch_path();
-  write_file(path, viewer::read_file(kVersion1));
+  write_file(path, viewer::read_file(kKeptRecording));
   EXPECT_EQ(tenure({"report", path, "-o", path}).status, 1);
-  EXPECT_EQ(viewer::read_file(path), viewer::read_file(kVersion1));
+  EXPECT_EQ(viewer::read_file(path), viewer::read_file(kKeptRecording));
 }
 
 TEST(CommandLine, ThresholdsFailALoadTest) {
-  EXPECT_EQ(tenure({"report", kVersion1, "--max-promotion", "2%"}).status, 1);
-  EXPECT_EQ(tenure({"report", kVersion1, "--max-promotion", "20 %"}).status, 0);
-  EXPECT_EQ(tenure({"report", "--fail-on", "growing,premature_promotion", kVersion1}).status, 1);
-  EXPECT_EQ(tenure({"report", "--fail-on", "growing", kVersion1}).status, 0);
+  EXPECT_EQ(tenure({"report", kKeptRecording, "--max-promotion", "2%"}).status, 1);
+  EXPECT_EQ(tenure({"report", kKeptRecording, "--max-promotion", "20 %"}).status, 0);
+  EXPECT_EQ(tenure({"report", "--fail-on", "growing,premature_promotion", kKeptRecording}).status, 1);
+  EXPECT_EQ(tenure({"report", "--fail-on", "growing", kKeptRecording}).status, 0);
 }
 
 TEST(CommandLine, EachCommandsHelpOpensWithAnExample) {
   EXPECT_EQ(tenure({"--version"}).out, "tenure " TENURE_VERSION "\n");
-  for (const std::string& command : words("run ps record top report")) {
+  for (const std::string& command : words("run ps record top report predict advise compare simulate export serve")) {
     EXPECT_THAT(tenure({command, "--help"}).out, testing::StartsWith("Example: tenure " + command));
   }
 }

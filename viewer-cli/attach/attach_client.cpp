@@ -41,7 +41,8 @@ bool wait_until(std::chrono::milliseconds patience, Done done) {
 Process require_process(pid_t pid) {
   const std::optional<Process> process = Process::find(pid);
   if (!process) refuse(pid, "there is no such process; `tenure ps` lists the JVMs");
-  if (process->leader != pid) refuse(pid, std::format("that is a thread of process {}; give that number", process->leader));
+  if (process->leader != pid)
+    refuse(pid, std::format("that is a thread of process {}; give that number", process->leader));
   if (const std::string obstacle = access_obstacle(*process); !obstacle.empty()) refuse(pid, obstacle);
   return *process;
 }
@@ -81,8 +82,11 @@ std::optional<bool> is_owned(const Descriptor& folder, const std::string& name, 
 class AttachListener {
  public:
   explicit AttachListener(const Process& process)
-      : process_(process), tmp_(open_path(process, process.inside("/tmp"), O_PATH | O_DIRECTORY)), name_(attach_socket_path(process).filename()) {
-    if (!tmp_) refuse(process.pid, "it has no /tmp, where the JVM would put its attach socket; restart it under `tenure run`");
+      : process_(process),
+        tmp_(open_path(process, process.inside("/tmp"), O_PATH | O_DIRECTORY)),
+        name_(attach_socket_path(process).filename()) {
+    if (!tmp_)
+      refuse(process.pid, "it has no /tmp, where the JVM would put its attach socket; restart it under `tenure run`");
     if (!is_owned(tmp_, name_, process_, S_IFSOCK).value_or(true)) refuse_planted(name_);
   }
 
@@ -102,11 +106,14 @@ class AttachListener {
     }
     {
       const ActingAs owner(process_);
-      const Descriptor made(::openat(tmp_.get(), trigger.c_str(), O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, S_IRUSR | S_IWUSR));
-      if (!made) refuse(process_.pid, std::format("its /tmp cannot be written: {}", std::generic_category().message(errno)));
+      const Descriptor made(::openat(tmp_.get(), trigger.c_str(),
+                                     O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, S_IRUSR | S_IWUSR));
+      if (!made)
+        refuse(process_.pid, std::format("its /tmp cannot be written: {}", std::generic_category().message(errno)));
     }
     if (!is_owned(tmp_, trigger, process_, S_IFREG).value_or(false)) refuse_planted(trigger);
-    if (::kill(process_.pid, SIGQUIT) != 0) protocol::throw_errno(std::format("cannot signal process {}", process_.pid));
+    if (::kill(process_.pid, SIGQUIT) != 0)
+      protocol::throw_errno(std::format("cannot signal process {}", process_.pid));
 
     Descriptor socket;
     wait_until(kPatience, [&] {
@@ -121,7 +128,8 @@ class AttachListener {
 
  private:
   [[noreturn]] void refuse_planted(const std::string& name) const {
-    refuse(process_.pid, std::format("{} in its /tmp or working folder is a link or belongs to another user; remove it", name));
+    refuse(process_.pid,
+           std::format("{} in its /tmp or working folder is a link or belongs to another user; remove it", name));
   }
 
   const Process& process_;
@@ -138,7 +146,8 @@ std::string send_load(const Descriptor& socket, const std::string& library, cons
   ::send(socket.get(), command.data(), command.size(), MSG_NOSIGNAL);
   std::string reply;
   std::array<char, 1024> buffer{};
-  for (ssize_t size = 0; reply.size() < buffer.size() && (size = ::read(socket.get(), buffer.data(), buffer.size())) > 0;) {
+  for (ssize_t size = 0;
+       reply.size() < buffer.size() && (size = ::read(socket.get(), buffer.data(), buffer.size())) > 0;) {
     reply.append(buffer.data(), static_cast<size_t>(size));
   }
   return reply;
@@ -155,7 +164,8 @@ std::string failure_in(const std::string& reply) {
     if (code > 0) return "the agent could not make its socket or thread: " + std::generic_category().message(code);
     return code == 0 || code == kAlreadyThere ? "" : "the agent failed to start; the JVM's stderr has the cause";
   }
-  return "it could not load the agent" + (detail.empty() ? "; its glibc may be older than 2.17, or a security policy forbids it" : ": " + detail);
+  return "it could not load the agent" +
+         (detail.empty() ? "; its glibc may be older than 2.17, or a security policy forbids it" : ": " + detail);
 }
 
 }  // namespace
@@ -176,13 +186,16 @@ Descriptor reach_agent(pid_t pid, const std::string& agent_options) {
     const JvmProcess jvm = require_started_jvm(pid);
     if (!jvm.has_agent) {
       if (jvm.warns_of_agents && !jvm.has_agent_library) {
-        tell("the JVM will log a warning about a dynamically loaded agent; start it with -XX:+EnableDynamicAgentLoading to allow that");
+        tell(
+            "the JVM will log a warning about a dynamically loaded agent; start it with -XX:+EnableDynamicAgentLoading "
+            "to allow that");
       }
       const LibraryDelivery library(jvm);
       const AttachListener listener(process);
       const Descriptor socket = jvm.listens_for_attach ? listener.connect() : listener.start();
       if (!socket) refuse(pid, "its attach socket does not accept us; run tenure with the JVM's user and group");
-      if (const std::string failure = failure_in(send_load(socket, library.name(), agent_options)); !failure.empty()) refuse(pid, failure);
+      if (const std::string failure = failure_in(send_load(socket, library.name(), agent_options)); !failure.empty())
+        refuse(pid, failure);
     }
     agent = connect_to_agent(process);
     return agent.has_value();

@@ -43,7 +43,8 @@ class MappedFiles {
 
   // The first that has `part` in it.
   [[nodiscard]] std::string find(std::string_view part) const {
-    const auto found = std::ranges::find_if(paths_, [&](const std::string& path) { return path.find(part) != std::string::npos; });
+    const auto found =
+        std::ranges::find_if(paths_, [&](const std::string& path) { return path.find(part) != std::string::npos; });
     return found == paths_.end() ? "" : *found;
   }
   [[nodiscard]] bool has(std::string_view part) const { return !find(part).empty(); }
@@ -56,7 +57,8 @@ class Options {
  public:
   explicit Options(const Process& process) {
     const auto parse = [&](const std::vector<std::string>& words) {
-      JavaCommand command = parse_java_command(words, [&](const std::string& path) { return read_inside(process, path); });
+      JavaCommand command =
+          parse_java_command(words, [&](const std::string& path) { return read_inside(process, path); });
       words_.insert(words_.end(), command.options.begin(), command.options.end());
       return command.main;
     };
@@ -108,9 +110,14 @@ std::string version_of(const Process& process, const fs::path& libjvm) {
 }
 
 std::string collector_of(const Options& options, Counters& counters) {
-  for (const auto& [flag, name] : std::to_array<std::pair<const char*, const char*>>(
-           {{"UseZGC", "ZGC"}, {"UseShenandoahGC", "Shenandoah"}, {"UseEpsilonGC", "Epsilon"}, {"UseG1GC", "G1"}, {"UseConcMarkSweepGC", "CMS"},
-            {"UseParallelGC", "Parallel"}, {"UseParallelOldGC", "Parallel"}, {"UseSerialGC", "Serial"}})) {
+  for (const auto& [flag, name] : std::to_array<std::pair<const char*, const char*>>({{"UseZGC", "ZGC"},
+                                                                                      {"UseShenandoahGC", "Shenandoah"},
+                                                                                      {"UseEpsilonGC", "Epsilon"},
+                                                                                      {"UseG1GC", "G1"},
+                                                                                      {"UseConcMarkSweepGC", "CMS"},
+                                                                                      {"UseParallelGC", "Parallel"},
+                                                                                      {"UseParallelOldGC", "Parallel"},
+                                                                                      {"UseSerialGC", "Serial"}})) {
     if (options.switch_of(flag).value_or(false)) return name;
   }
   const std::string& policy = counters["sun.gc.policy.name"];
@@ -141,17 +148,20 @@ bool has_attach_listener(const Process& process) {
   }
   std::error_code gone;
   if (sockets.empty()) return false;
-  return std::ranges::any_of(fs::directory_iterator(process.proc("fd"), gone),
-                             [&](const fs::directory_entry& entry) { return sockets.contains(fs::read_symlink(entry, gone)); });
+  return std::ranges::any_of(fs::directory_iterator(process.proc("fd"), gone), [&](const fs::directory_entry& entry) {
+    return sockets.contains(fs::read_symlink(entry, gone));
+  });
 }
 
 std::string kind_obstacle(const JvmProcess& jvm, const MappedFiles& files) {
   if (files.has("/libj9")) return "it is OpenJ9, and Tenure works only with HotSpot";
-  if (files.has("/ld-musl")) return "it is built on musl (as on Alpine), and the agent needs glibc; use a glibc-based image";
+  if (files.has("/ld-musl"))
+    return "it is built on musl (as on Alpine), and the agent needs glibc; use a glibc-based image";
   Elf64_Ehdr header{};
   std::ifstream(jvm.process.proc("exe")).read(reinterpret_cast<char*>(&header), sizeof header);
   if (header.e_ident[EI_CLASS] == ELFCLASS32) return "it is a 32-bit JVM, and Tenure needs a 64-bit one";
-  const std::string release = jvm.version.substr(0, jvm.version.find_first_not_of("0123456789", jvm.version.starts_with("1.") ? 2 : 0));
+  const std::string release =
+      jvm.version.substr(0, jvm.version.find_first_not_of("0123456789", jvm.version.starts_with("1.") ? 2 : 0));
   if (!std::set<std::string>{"", "1.8", "11", "17", "21", "25"}.contains(release)) {
     return std::format("it is JDK {}, and Tenure works with JDK 8, 11, 17, 21 and 25", jvm.version);
   }
@@ -167,17 +177,21 @@ std::string attach_obstacle(JvmProcess& jvm, const Options& options, Counters& c
   if (abilities.empty() ? options.switch_of("DisableAttachMechanism").value_or(false) : abilities.starts_with('0')) {
     return std::format("it runs with -XX:+DisableAttachMechanism; {}", kAtLaunch);
   }
-  if (!options.switch_of("EnableDynamicAgentLoading").value_or(true)) return std::format("it runs with -XX:-EnableDynamicAgentLoading; {}", kAtLaunch);
-  jvm.warns_of_agents = (jvm.version.starts_with("21") || jvm.version.starts_with("25")) && !options.switch_of("EnableDynamicAgentLoading");
+  if (!options.switch_of("EnableDynamicAgentLoading").value_or(true))
+    return std::format("it runs with -XX:-EnableDynamicAgentLoading; {}", kAtLaunch);
+  jvm.warns_of_agents = (jvm.version.starts_with("21") || jvm.version.starts_with("25")) &&
+                        !options.switch_of("EnableDynamicAgentLoading");
   std::error_code missing;
   if (jvm.listens_for_attach) {
     if (fs::exists(fs::symlink_status(attach_socket_path(jvm.process), missing))) return "";
-    return std::format("its attach socket /tmp/.java_pid{} has been deleted, and it makes only one; {}", jvm.process.own_pid, kAtLaunch);
+    return std::format("its attach socket /tmp/.java_pid{} has been deleted, and it makes only one; {}",
+                       jvm.process.own_pid, kAtLaunch);
   }
   jvm.is_starting = !jvm.process.catches_sigquit || counters["sun.rt.vmInitDoneTime"] == "0";
   if (jvm.is_starting) return "it is still starting; try again in a moment";
   if (abilities.empty() && !files.has("/libjli.so")) {
-    return "it is embedded in another program and publishes no counters, so attaching cannot be shown to be safe; start it "
+    return "it is embedded in another program and publishes no counters, so attaching cannot be shown to be safe; "
+           "start it "
            "with -XX:+StartAttachListener";
   }
   return "";
@@ -185,14 +199,18 @@ std::string attach_obstacle(JvmProcess& jvm, const Options& options, Counters& c
 
 }  // namespace
 
-fs::path attach_socket_path(const Process& process) { return process.inside("/tmp") / std::format(".java_pid{}", process.own_pid); }
+fs::path attach_socket_path(const Process& process) {
+  return process.inside("/tmp") / std::format(".java_pid{}", process.own_pid);
+}
 
 std::string access_obstacle(const Process& process) {
   if (process.state == 'Z' || process.state == 'X') return "it has exited";
-  if (::geteuid() != 0 && ::geteuid() != process.user) return std::format("it belongs to {}; run tenure as that user or as root", user_name(process.user));
+  if (::geteuid() != 0 && ::geteuid() != process.user)
+    return std::format("it belongs to {}; run tenure as that user or as root", user_name(process.user));
   const ActingAs owner(process, !process.can_be_inspected());
   if (!process.can_be_inspected()) return "permission to read its /proc entries is denied; run tenure as root";
-  if (process.state == 'T' || process.state == 't') return std::format("it is stopped; resume it with `kill -CONT {}`", process.pid);
+  if (process.state == 'T' || process.state == 't')
+    return std::format("it is stopped; resume it with `kill -CONT {}`", process.pid);
   return "";
 }
 

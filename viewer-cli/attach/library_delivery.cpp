@@ -19,9 +19,12 @@ constexpr const char* kLibraryName = "libtenure.so";
 
 bool can_read_our_descriptors(const Process& process) {
   std::error_code unknown;
-  const auto shares = [&](const char* entry) { return fs::equivalent(process.proc(entry), fs::path("/proc/self") / entry, unknown); };
+  const auto shares = [&](const char* entry) {
+    return fs::equivalent(process.proc(entry), fs::path("/proc/self") / entry, unknown);
+  };
   const auto capabilities = [](const std::string& status) { return status.substr(status.find("CapPrm:") + 1, 24); };
-  return process.user == ::geteuid() && process.group == ::getegid() && shares("ns/pid") && shares("ns/mnt") && shares("root") &&
+  return process.user == ::geteuid() && process.group == ::getegid() && shares("ns/pid") && shares("ns/mnt") &&
+         shares("root") &&
          capabilities(read_file(process.proc("status"))) == capabilities(read_file("/proc/self/status"));
 }
 
@@ -60,8 +63,11 @@ LibraryDelivery::LibraryDelivery(const JvmProcess& jvm) : process_(jvm.process) 
     copy_into(folder, bytes);
     return;
   }
-  fail("cannot hand the agent to process {}: its /tmp, /var/tmp and /dev/shm are missing, read-only, noexec or open to tampering; "
-       "run tenure as {} beside it, in the same container", process_.pid, user_name(process_.user));
+  fail(
+      "cannot hand the agent to process {}: its /tmp, /var/tmp and /dev/shm are missing, read-only, noexec or open to "
+      "tampering; "
+      "run tenure as {} beside it, in the same container",
+      process_.pid, user_name(process_.user));
 }
 
 void LibraryDelivery::copy_into(const std::string& folder, const std::string& bytes) {

@@ -38,8 +38,9 @@ std::map<std::string, std::string> parse_perf_file(std::string_view bytes) {
     const auto header = read_at<EntryHeader>(bytes, at);
     if (header.length == 0) break;
     const std::string_view entry = bytes.substr(at, header.length);
-    counters[text_at(entry, header.name_offset)] =
-        header.type == 'B' ? text_at(entry, header.data_offset) : std::to_string(read_at<int64_t>(entry, header.data_offset));
+    counters[text_at(entry, header.name_offset)] = header.type == 'B'
+                                                       ? text_at(entry, header.data_offset)
+                                                       : std::to_string(read_at<int64_t>(entry, header.data_offset));
     at += header.length;
   }
   return counters;

@@ -42,7 +42,9 @@ std::optional<Process> Process::find(pid_t pid) {
   return process.leader == 0 ? std::nullopt : std::optional(process);
 }
 
-std::filesystem::path Process::proc(std::string_view entry) const { return std::filesystem::path("/proc") / std::to_string(pid) / entry; }
+std::filesystem::path Process::proc(std::string_view entry) const {
+  return std::filesystem::path("/proc") / std::to_string(pid) / entry;
+}
 
 std::filesystem::path Process::inside(const std::filesystem::path& path) const {
   if (path.is_relative()) return proc("cwd") / path;
@@ -73,7 +75,8 @@ bool Process::can_be_inspected() const {
 
 ActingAs::ActingAs(const Process& process, bool wanted) : group_(::getegid()) {
   if (!wanted || ::geteuid() != 0 || (process.user == 0 && process.group == group_)) return;
-  if (::setegid(process.group) != 0 || ::seteuid(process.user) != 0) protocol::throw_errno("cannot act as user " + user_name(process.user));
+  if (::setegid(process.group) != 0 || ::seteuid(process.user) != 0)
+    protocol::throw_errno("cannot act as user " + user_name(process.user));
   switched_ = true;
 }
 

@@ -18,6 +18,8 @@ struct Arguments {
   size_t rows = 10;
   std::string max_promotion;
   std::string heap;
+  std::string weight = "promoted";
+  std::string listen = "127.0.0.1:9464";
   std::vector<std::string> fail_on;
   std::vector<std::string> words;  // a java command, JVM flags or pids
 };
@@ -27,10 +29,11 @@ int ps_command(const Arguments& arguments);
 int record_command(const Arguments& arguments);
 int top_command(const Arguments& arguments);
 int report_command(const Arguments& arguments);
+int export_command(const Arguments& arguments);
+int serve_command(const Arguments& arguments);
 int predict_command(const Arguments& arguments);
 int advise_command(const Arguments& arguments);
 int compare_command(const Arguments& arguments);
 int simulate_command(const Arguments& arguments);
-
 
 }  // namespace tenure::viewer

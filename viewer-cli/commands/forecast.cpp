@@ -11,7 +11,8 @@ namespace {
 
 model::Recording load_evidence(const SourceOptions& source) {
   model::Recording recording = load_recording(source);
-  if (recording.summary.totals.samples == 0) fail("{} holds no samples to predict from; record for longer", source.source);
+  if (recording.summary.totals.samples == 0)
+    fail("{} holds no samples to predict from; record for longer", source.source);
   if (!recording.end) tell(caveats(recording).front());
   return recording;
 }
@@ -26,7 +27,8 @@ int predict_command(const Arguments& arguments) try {
   const model::Prediction prediction = predict(evidence.workload, settings);
   std::vector<std::string> remarks = remarks_on(evidence.workload, settings, changed);
   for (std::string& caveat : prediction_caveats(evidence.workload, prediction)) remarks.push_back(std::move(caveat));
-  write_output(arguments.output, (arguments.format == "json" ? prediction_json : prediction_text)(evidence, prediction, remarks));
+  write_output(arguments.output,
+               (arguments.format == "json" ? prediction_json : prediction_text)(evidence, prediction, remarks));
   return 0;
 } catch (const model::InvalidFlags& error) {
   misuse("{}", error.what());
@@ -34,7 +36,8 @@ int predict_command(const Arguments& arguments) try {
 
 int advise_command(const Arguments& arguments) {
   const std::optional<uint64_t> budget = model::parse_size(arguments.heap);
-  if (!arguments.heap.empty() && (budget < 8 * kMiB || budget > 1024 * kGiB)) misuse("--heap {} needs a size from 8m to 1t, such as 4g", arguments.heap);
+  if (!arguments.heap.empty() && (budget < 8 * kMiB || budget > 1024 * kGiB))
+    misuse("--heap {} needs a size from 8m to 1t, such as 4g", arguments.heap);
   const model::Recording recording = load_evidence(arguments.source);
   const Evidence evidence(recording);
   const model::Advice advice = advise(evidence.workload, model::Diagnosis(recording).verdict(), budget);

@@ -14,10 +14,12 @@ int record_command(const Arguments& arguments) {
   const SourceOptions& source = arguments.source;
   const bool to_stdout = arguments.output == "-";
   if (!pid_in(source.source)) misuse("record needs the pid of a JVM, not '{}'; `tenure ps` lists them", source.source);
-  if (to_stdout && ::isatty(STDOUT_FILENO) != 0) misuse("a recording is not text; pipe it into `tenure top -`, or give -o a file");
-  const WatchPlan plan{.duration = source.duration.empty() ? std::nullopt : std::optional(parse_duration(source.duration)),
-                       .settle = source.settle,
-                       .shows_progress = !to_stdout};
+  if (to_stdout && ::isatty(STDOUT_FILENO) != 0)
+    misuse("a recording is not text; pipe it into `tenure top -`, or give -o a file");
+  const WatchPlan plan{
+      .duration = source.duration.empty() ? std::nullopt : std::optional(parse_duration(source.duration)),
+      .settle = source.settle,
+      .shows_progress = !to_stdout};
   catch_interrupts();
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);  // a size limit is reported like a full disk
 
@@ -25,10 +27,12 @@ int record_command(const Arguments& arguments) {
   Stream stream = Stream::open(source.source, source.agent_options());
   std::string path = arguments.output;
   if (const size_t mark = path.find("%p"); mark != std::string::npos) path.replace(mark, 2, source.source);
-  const protocol::Descriptor file = to_stdout ? protocol::Descriptor(::dup(STDOUT_FILENO)) : protocol::create_recording_file(path);
+  const protocol::Descriptor file =
+      to_stdout ? protocol::Descriptor(::dup(STDOUT_FILENO)) : protocol::create_recording_file(path);
   stream.copy_to([&](std::string_view bytes) {
     if (!protocol::write_all(file.get(), bytes)) {
-      fail("cannot write {}: {}; what was recorded until now can be read", path, std::generic_category().message(errno));
+      fail("cannot write {}: {}; what was recorded until now can be read", path,
+           std::generic_category().message(errno));
     }
   });
 

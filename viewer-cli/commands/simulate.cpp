@@ -10,7 +10,8 @@ namespace tenure::viewer {
 int simulate_command(const Arguments& arguments) try {
   const std::string& path = arguments.source.source;
   const PlayedScenario played = play_scenario(path == "-" ? "/dev/stdin" : path, arguments.words);
-  write_output(arguments.output, arguments.format == "json" ? scenario_json(played.snapshots) : scenario_text(played.title, played.snapshots));
+  write_output(arguments.output, arguments.format == "json" ? scenario_json(played.snapshots)
+                                                            : scenario_text(played.title, played.snapshots));
   return 0;
 } catch (const model::InvalidFlags& error) {
   misuse("{}", error.what());

@@ -24,7 +24,8 @@ Json outcome_json(const Evidence& evidence, const Outcome& outcome) {
             {"sites", Json::array()}};
   for (size_t i = 0; i < outcome.by_site.size(); ++i) {
     const auto& id = evidence.workload.sites[i].id;
-    json["sites"].push_back({{"site", id ? Json(site_label(evidence.recording, *id)) : Json()}, {"promoted_bytes", whole_bytes(outcome.by_site[i])}});
+    json["sites"].push_back({{"site", id ? Json(site_label(evidence.recording, *id)) : Json()},
+                             {"promoted_bytes", whole_bytes(outcome.by_site[i])}});
   }
   return json;
 }
@@ -44,11 +45,14 @@ void add_prediction(Json& json, const Evidence& evidence, const Prediction& pred
                     {"max_threshold", geometry.rules.max_threshold}};
 }
 
-Json observed_json(const Evidence& evidence) { return outcome_json(evidence, observed_outcome(evidence.recording, evidence.workload)); }
+Json observed_json(const Evidence& evidence) {
+  return outcome_json(evidence, observed_outcome(evidence.recording, evidence.workload));
+}
 
 }  // namespace
 
-std::string prediction_json(const Evidence& evidence, const Prediction& prediction, const std::vector<std::string>& remarks) {
+std::string prediction_json(const Evidence& evidence, const Prediction& prediction,
+                            const std::vector<std::string>& remarks) {
   Json json{{"notes", remarks}, {"observed", observed_json(evidence)}};
   add_prediction(json, evidence, prediction);
   return json_text(json);
@@ -57,8 +61,11 @@ std::string prediction_json(const Evidence& evidence, const Prediction& predicti
 std::string advice_json(const Evidence& evidence, const model::Advice& advice) {
   constexpr std::array kKinds{"change_flags", "change_nothing", "change_code", "record_more"};
   constexpr std::array kMerits{"best", "least_pause", "same_young_size"};
-  Json json{{"advice", kKinds.at(model::index_of(advice.kind))}, {"text", advice_sentence(evidence.workload, advice)},
-            {"choices", Json::array()}, {"eden_to_die_young", Json::array()}, {"observed", observed_json(evidence)}};
+  Json json{{"advice", kKinds.at(model::index_of(advice.kind))},
+            {"text", advice_sentence(evidence.workload, advice)},
+            {"choices", Json::array()},
+            {"eden_to_die_young", Json::array()},
+            {"observed", observed_json(evidence)}};
   for (const model::Choice& choice : advice.choices) {
     Json entry{{"merit", kMerits.at(model::index_of(choice.merit))}, {"flags", choice.options}};
     add_prediction(entry, evidence, choice.prediction);

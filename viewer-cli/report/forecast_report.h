@@ -2,13 +2,14 @@
 #pragma once
 
 #include "model/prediction/advice.h"
-#include "viewer-cli/report/report.h"
+#include "viewer-cli/report/sections.h"
 
 namespace tenure::viewer {
 
 // A recording, ready for questions about other flags. The recording must outlive it.
 struct Evidence {
-  explicit Evidence(const model::Recording& source) : recording(source), lifetimes(source.summary), workload(source, lifetimes) {}
+  explicit Evidence(const model::Recording& source)
+      : recording(source), lifetimes(source.summary), workload(source, lifetimes) {}
 
   const model::Recording& recording;
   model::Lifetimes lifetimes;
@@ -23,8 +24,12 @@ std::string spaces_text(const model::Prediction& prediction);
 // What a prediction cannot know from this recording.
 std::vector<std::string> prediction_caveats(const model::Workload& workload, const model::Prediction& prediction);
 
-std::string prediction_text(const Evidence& evidence, const model::Prediction& prediction, const std::vector<std::string>& remarks);
-std::string prediction_json(const Evidence& evidence, const model::Prediction& prediction, const std::vector<std::string>& remarks);
+// The main figures, observed beside predicted.
+Section prediction_section(const Evidence& evidence, const model::Prediction& prediction);
+std::string prediction_text(const Evidence& evidence, const model::Prediction& prediction,
+                            const std::vector<std::string>& remarks);
+std::string prediction_json(const Evidence& evidence, const model::Prediction& prediction,
+                            const std::vector<std::string>& remarks);
 
 // For the report's opening; it follows "Next: ".
 std::string advice_sentence(const model::Workload& workload, const model::Advice& advice);

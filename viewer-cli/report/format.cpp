@@ -57,7 +57,9 @@ std::string seconds_text(double seconds) {
   return seconds < 172800 ? three_digits(seconds / 3600) + " h" : three_digits(seconds / 86400) + " days";
 }
 
-std::string count_text(uint64_t count, std::string_view noun) { return std::format("{} {}{}", count, noun, count == 1 ? "" : "s"); }
+std::string count_text(uint64_t count, std::string_view noun) {
+  return std::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
 
 std::string printable(std::string_view text) {
   const std::string valid = model::utf8_from_jvm(text);
@@ -81,6 +83,12 @@ std::string printable(std::string_view text) {
   return out;
 }
 
+std::string replaced(std::string_view text, char letter, std::string_view replacement) {
+  std::string out;
+  for (const char& next : text) out += next == letter ? replacement : std::string_view(&next, 1);
+  return out;
+}
+
 std::string wrapped(std::string_view text, size_t width, std::string_view indent) {
   std::string out;
   size_t column = 0;
@@ -96,12 +104,27 @@ std::string wrapped(std::string_view text, size_t width, std::string_view indent
 }
 
 std::chrono::microseconds parse_duration(std::string_view text) {
-  constexpr auto kUnits = std::to_array<std::pair<std::string_view, double>>(
-      {{"ms", 0.001}, {"s", 1}, {"sec", 1}, {"secs", 1}, {"second", 1}, {"seconds", 1}, {"m", 60}, {"min", 60}, {"mins", 60},
-       {"minute", 60}, {"minutes", 60}, {"h", 3600}, {"hour", 3600}, {"hours", 3600}, {"d", 86400}, {"day", 86400}, {"days", 86400}});
+  constexpr auto kUnits = std::to_array<std::pair<std::string_view, double>>({{"ms", 0.001},
+                                                                              {"s", 1},
+                                                                              {"sec", 1},
+                                                                              {"secs", 1},
+                                                                              {"second", 1},
+                                                                              {"seconds", 1},
+                                                                              {"m", 60},
+                                                                              {"min", 60},
+                                                                              {"mins", 60},
+                                                                              {"minute", 60},
+                                                                              {"minutes", 60},
+                                                                              {"h", 3600},
+                                                                              {"hour", 3600},
+                                                                              {"hours", 3600},
+                                                                              {"d", 86400},
+                                                                              {"day", 86400},
+                                                                              {"days", 86400}});
   double seconds = 0;
   std::string rest(model::trimmed(text));
-  std::ranges::transform(rest, rest.begin(), [](unsigned char letter) { return static_cast<char>(std::tolower(letter)); });
+  std::ranges::transform(rest, rest.begin(),
+                         [](unsigned char letter) { return static_cast<char>(std::tolower(letter)); });
   if (rest.find_first_not_of("0123456789.") == std::string::npos) rest += 's';
   while (!rest.empty()) {
     double number = -1;
@@ -145,7 +168,8 @@ std::string Table::text() const {
   for (size_t row = 0; row < rows_.size(); ++row) {
     std::string line;
     for (size_t i = 0; i < widths.size(); ++i) {
-      line += left_aligned_[i] ? std::format("  {:<{}}", rows_[row][i], widths[i]) : std::format("  {:>{}}", rows_[row][i], widths[i]);
+      line += left_aligned_[i] ? std::format("  {:<{}}", rows_[row][i], widths[i])
+                               : std::format("  {:>{}}", rows_[row][i], widths[i]);
     }
     line.erase(line.find_last_not_of(' ') + 1);
     out += (line.empty() ? "" : line + "\n") + notes_[row];

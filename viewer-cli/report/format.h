@@ -24,6 +24,8 @@ std::string count_text(uint64_t count, std::string_view noun);
 // Control characters, and those that reorder text, as \u escapes, so that a name cannot drive the terminal.
 std::string printable(std::string_view text);
 
+std::string replaced(std::string_view text, char letter, std::string_view replacement);
+
 // Breaks at spaces.
 std::string wrapped(std::string_view text, size_t width, std::string_view indent = "");
 

@@ -12,14 +12,17 @@ namespace tenure::viewer {
 // Unknown figures are null.
 using Json = nlohmann::ordered_json;
 
-inline std::string json_text(const Json& json) { return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n"; }
+inline std::string json_text(const Json& json) {
+  return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
 
 inline int64_t whole_bytes(double bytes) { return std::llround(bytes); }
 
 inline Json interval_json(model::Range range) { return Json::array({whole_bytes(range.low), whole_bytes(range.high)}); }
 
 inline Json shape_json(const model::HeapShape& shape) {
-  return {{"eden", shape.eden.used}, {"s0", shape.survivor0.used}, {"s1", shape.survivor1.used}, {"tenured", shape.tenured.used},
+  return {{"eden", shape.eden.used},           {"s0", shape.survivor0.used},
+          {"s1", shape.survivor1.used},        {"tenured", shape.tenured.used},
           {"metaspace", shape.metaspace_used}, {"metaspace_committed", shape.metaspace_committed}};
 }
 

@@ -26,7 +26,8 @@ Json lifetime_json(const Report& report, const model::SiteGroup& group) {
     const std::optional<model::Range> median = report.diagnosis.lifetimes().curve(group.sites, unit).median();
     if (!median) return nullptr;
     const std::optional<double> value = lifetime_value(median, unit);
-    json[key] = {{"value", value ? Json(*value * scale) : Json()}, {"above", median->low * scale},
+    json[key] = {{"value", value ? Json(*value * scale) : Json()},
+                 {"above", median->low * scale},
                  {"at_most", std::isinf(median->high) ? Json() : Json(median->high * scale)}};
   }
   return json;
@@ -40,10 +41,9 @@ void add_figures(Json& json, const Report& report, const model::SiteGroup& group
   json["promoted_bytes"] = whole_bytes(group.promoted.bytes);
   json["promoted_interval"] = group.promoted_samples > 0 ? interval_json(group.promoted.interval()) : Json();
   json["promoted_by_cause"] = causes_json(group.by_cause);
-  const auto fate = [&](uint64_t bytes) { return whole_bytes(group.share(bytes) * group.promoted.bytes); };
-  json["died_in_old_bytes"] = fate(group.died_bytes);
-  json["alive_in_old_bytes"] = fate(group.alive_bytes);
-  json["unknown_fate_bytes"] = fate(group.unknown_bytes);
+  json["died_in_old_bytes"] = group.died_bytes;
+  json["alive_in_old_bytes"] = group.alive_bytes;
+  json["unknown_fate_bytes"] = group.unknown_bytes;
   if (!whole_sites) return;
   const model::SiteVerdict verdict = report.diagnosis.judge(group);
   json["verdict"] = term(verdict.verdict).key;
@@ -54,9 +54,15 @@ void add_figures(Json& json, const Report& report, const model::SiteGroup& group
 Json layout_json(const Recording& recording, const model::Class& layout) {
   Json fields = Json::array();
   for (const model::Field& field : layout.fields) {
-    fields.push_back({{"name", recording.text(field.name)}, {"type", recording.text(field.type)}, {"offset", field.offset}, {"bytes", field.bytes}});
+    fields.push_back({{"name", recording.text(field.name)},
+                      {"type", recording.text(field.type)},
+                      {"offset", field.offset},
+                      {"bytes", field.bytes}});
   }
-  return {{"header_bytes", layout.header_bytes}, {"instance_bytes", layout.instance_bytes}, {"element_bytes", layout.element_bytes}, {"fields", fields}};
+  return {{"header_bytes", layout.header_bytes},
+          {"instance_bytes", layout.instance_bytes},
+          {"element_bytes", layout.element_bytes},
+          {"fields", fields}};
 }
 
 Json sites_json(const Report& report) {
@@ -66,7 +72,8 @@ Json sites_json(const Report& report) {
     const model::Site& site = recording.site(group.example.site);
     Json json = frame_json(recording, site.frame);
     json["class"] = class_label(recording, group.example.site);
-    json["application_frame"] = site.application_frame == model::FrameId{} ? Json() : frame_json(recording, site.application_frame);
+    json["application_frame"] =
+        site.application_frame == model::FrameId{} ? Json() : frame_json(recording, site.application_frame);
     add_figures(json, report, group, true);
     if (sites.size() < report.view.rows) {
       json["stack"] = stack_json(recording, group.example.stack);
@@ -81,7 +88,8 @@ Json groups_json(const Report& report) {
   Json groups = Json::array();
   for (const model::SiteGroup& group : report.groups) {
     Json json{{"name", group_label(report.recording, group, report.view.grouping)}};
-    if (report.view.grouping == model::Grouping::stack) json["stack"] = stack_json(report.recording, group.example.stack);
+    if (report.view.grouping == model::Grouping::stack)
+      json["stack"] = stack_json(report.recording, group.example.stack);
     add_figures(json, report, group, report.groups_are_whole_sites());
     groups.push_back(std::move(json));
   }
@@ -104,14 +112,19 @@ Json collection_json(const Recording& recording, size_t position) {
             {"next_threshold", measured.next_threshold},
             {"promoted_bytes", measured.promoted_bytes},
             {"overflow", collection.overflowed()},
-            {"estimated", {{"age_bytes", collection.estimated.age_bytes}, {"promoted_by_cause", causes_json(collection.estimated.promoted_by_cause)}}},
+            {"estimated",
+             {{"age_bytes", collection.estimated.age_bytes},
+              {"promoted_by_cause", causes_json(collection.estimated.promoted_by_cause)}}},
             {"predicted", nullptr},
             {"predicted_metaspace_threshold", collection.predicted_metaspace_threshold}};
   if (const auto& predicted = collection.predicted) {
-    json["predicted"] = {{"promoted_bytes", predicted->promoted_bytes}, {"age_bytes", predicted->age_bytes},
-                         {"threshold", predicted->own_threshold}, {"next_threshold", predicted->next_threshold},
+    json["predicted"] = {{"promoted_bytes", predicted->promoted_bytes},
+                         {"age_bytes", predicted->age_bytes},
+                         {"threshold", predicted->own_threshold},
+                         {"next_threshold", predicted->next_threshold},
                          {"threshold_source", term(predicted->threshold_source).key},
-                         {"samples", collection.agreement.samples()}, {"samples_right", collection.agreement.right}};
+                         {"samples", collection.agreement.samples()},
+                         {"samples_right", collection.agreement.right}};
   }
   if (measured.kind == model::PauseKind::full) json["trigger"] = term(trigger_of(recording, position)).key;
   if (measured.requester != model::StackId{}) json["requester"] = stack_json(recording, measured.requester);
@@ -119,21 +132,32 @@ Json collection_json(const Recording& recording, size_t position) {
 }
 
 Json agreement_json(const model::Agreement& agreement) {
-  return {{"samples", agreement.samples()}, {"right", agreement.right}, {"promoted_early", agreement.promoted_early},
-          {"promoted_late", agreement.promoted_late}, {"wrong_age", agreement.wrong_age}};
+  return {{"samples", agreement.samples()},
+          {"right", agreement.right},
+          {"promoted_early", agreement.promoted_early},
+          {"promoted_late", agreement.promoted_late},
+          {"wrong_age", agreement.wrong_age}};
 }
 
 Json model_json(const Report& report) {
   const model::Totals& totals = report.totals;
   const auto forecast = forecast_old_collection(report.recording, report.recording.collections.size());
   const model::ForecastScore score = score_forecasts(report.recording);
-  return {{"promoted_bytes", totals.predicted_collections > 0 ? Json(totals.predicted_promoted_bytes) : Json()},
-          {"without_overflow", agreement_json(totals.agreement)},
-          {"with_overflow", agreement_json(totals.overflow_agreement)},
-          {"thresholds", {{"compared", totals.thresholds_compared}, {"right", totals.thresholds_right},
-                          {"from_jvm_time_driven", totals.thresholds_time_driven}, {"from_jvm_too_close", totals.thresholds_too_close}}},
-          {"next_old_collection", forecast ? Json{{"young_collections", forecast->young_collections}, {"seconds", forecast->seconds}} : Json()},
-          {"old_collection_forecasts", {{"count", score.forecasts}, {"mean_young_collections_ahead", score.mean_actual}, {"mean_error", score.mean_error}}}};
+  return {
+      {"promoted_bytes", totals.predicted_collections > 0 ? Json(totals.predicted_promoted_bytes) : Json()},
+      {"without_overflow", agreement_json(totals.agreement)},
+      {"with_overflow", agreement_json(totals.overflow_agreement)},
+      {"thresholds",
+       {{"compared", totals.thresholds_compared},
+        {"right", totals.thresholds_right},
+        {"from_jvm_time_driven", totals.thresholds_time_driven},
+        {"from_jvm_too_close", totals.thresholds_too_close}}},
+      {"next_old_collection",
+       forecast ? Json{{"young_collections", forecast->young_collections}, {"seconds", forecast->seconds}} : Json()},
+      {"old_collection_forecasts",
+       {{"count", score.forecasts},
+        {"mean_young_collections_ahead", score.mean_actual},
+        {"mean_error", score.mean_error}}}};
 }
 
 Json totals_json(const Report& report) {
@@ -164,21 +188,34 @@ Json memory_json(const Report& report) {
   const model::MemoryMap& map = *report.recording.memory;
   Json json{{"at_seconds", seconds_of(map.at_us)}, {"resident_bytes", map.resident_bytes}, {"threads", map.threads}};
   for (const model::AreaUse& area : memory_areas(map)) {
-    json["areas"][term(area.area).key] = {{"used_bytes", area.used_bytes}, {"committed_bytes", area.committed_bytes}, {"resident_bytes", area.resident_bytes}};
+    json["areas"][term(area.area).key] = {{"used_bytes", area.used_bytes},
+                                          {"committed_bytes", area.committed_bytes},
+                                          {"resident_bytes", area.resident_bytes}};
   }
   const std::vector<const model::LoaderType*> leaking = report.diagnosis.leaking_loaders();
   for (const model::LoaderType& type : map.loaders) {
-    json["class_loaders"].push_back({{"type", type.name}, {"loaders", type.live_loaders}, {"classes", type.live_classes}, {"loaded", type.loaded_classes},
-                                     {"unloaded", type.unloaded_classes}, {"leaking", std::ranges::count(leaking, &type) > 0}});
+    json["class_loaders"].push_back({{"type", type.name},
+                                     {"loaders", type.live_loaders},
+                                     {"classes", type.live_classes},
+                                     {"loaded", type.loaded_classes},
+                                     {"unloaded", type.unloaded_classes},
+                                     {"leaking", std::ranges::count(leaking, &type) > 0}});
   }
   return json;
 }
 
 Json jvm_json(const model::JvmInfo& jvm) {
   Json flags = Json::object();
-  for (const model::Flag& flag : jvm.flags) flags[flag.name] = {{"value", flag.value}, {"origin", term(flag.origin).key}};
-  return {{"pid", jvm.pid}, {"main_class", jvm.main_class}, {"release", jvm.java_release}, {"vm_version", jvm.vm_version},
-          {"collector", name_of(jvm.collector)}, {"attached", jvm.attached}, {"started_unix_ms", jvm.started_unix_ms}, {"flags", flags}};
+  for (const model::Flag& flag : jvm.flags)
+    flags[flag.name] = {{"value", flag.value}, {"origin", term(flag.origin).key}};
+  return {{"pid", jvm.pid},
+          {"main_class", jvm.main_class},
+          {"release", jvm.java_release},
+          {"vm_version", jvm.vm_version},
+          {"collector", name_of(jvm.collector)},
+          {"attached", jvm.attached},
+          {"started_unix_ms", jvm.started_unix_ms},
+          {"flags", flags}};
 }
 
 }  // namespace
@@ -194,16 +231,24 @@ std::string json_report(const Report& report) {
             {"window_start_seconds", seconds_of(recording.window_start_us)},
             {"totals", totals_json(report)},
             {"sites", sites_json(report)},
-            {"age_bytes", {{"measured", totals.measured_age_bytes.empty() ? Json() : Json(totals.measured_age_bytes)},
-                           {"estimated", totals.estimated_age_bytes}, {"predicted", totals.predicted_age_bytes}}},
+            {"age_bytes",
+             {{"measured", totals.measured_age_bytes.empty() ? Json() : Json(totals.measured_age_bytes)},
+              {"estimated", totals.estimated_age_bytes},
+              {"predicted", totals.predicted_age_bytes}}},
             {"model", model_json(report)},
             {"memory", memory_json(report)},
             {"jvm", jvm_json(recording.jvm)},
-            {"agent", {{"version", recording.jvm.agent_version}, {"lost_samples", totals.lost_samples}, {"folded_samples", totals.folded_samples},
-                       {"hook_seconds", seconds_of(totals.hook_cpu_us)}, {"thread_cpu_seconds", seconds_of(totals.agent_thread_cpu_us)},
-                       {"in_pause_seconds", seconds_of(totals.in_pause_us)}, {"process_cpu_seconds", seconds_of(totals.process_cpu_us)}}},
+            {"agent",
+             {{"version", recording.jvm.agent_version},
+              {"lost_samples", totals.lost_samples},
+              {"folded_samples", totals.folded_samples},
+              {"hook_seconds", seconds_of(totals.hook_cpu_us)},
+              {"thread_cpu_seconds", seconds_of(totals.agent_thread_cpu_us)},
+              {"in_pause_seconds", seconds_of(totals.in_pause_us)},
+              {"process_cpu_seconds", seconds_of(totals.process_cpu_us)}}},
             {"missed_collections", recording.missed_collections}};
-  for (const model::Exhaustion& exhaustion : recording.exhaustions) json["out_of_memory"].push_back(term(exhaustion.kind).key);
+  for (const model::Exhaustion& exhaustion : recording.exhaustions)
+    json["out_of_memory"].push_back(term(exhaustion.kind).key);
   if (report.view.grouping != model::Grouping::site) json["groups"] = groups_json(report);
 
   // One line for each pause: a long recording has too many to hold as a tree.

@@ -25,7 +25,10 @@ const model::Method& method_of(const Recording& recording, FrameId frame) {
 }  // namespace
 
 Term term(model::Verdict verdict) {
-  return pick(verdict, {{"healthy", "healthy"}, {"premature_promotion", "premature"}, {"growing", "growing"}, {"undetermined", "undetermined"}});
+  return pick(verdict, {{"healthy", "healthy"},
+                        {"premature_promotion", "premature"},
+                        {"growing", "growing"},
+                        {"undetermined", "undetermined"}});
 }
 
 Term term(model::PromotionCause cause) {
@@ -53,28 +56,46 @@ Term term(model::FullGcTrigger trigger) {
 }
 
 Term term(model::PauseKind kind) {
-  return pick(kind, {{"young", "young"}, {"mixed", "mixed"}, {"full", "full"}, {"initial_mark", "mark"}, {"remark", "remark"}});
+  return pick(
+      kind, {{"young", "young"}, {"mixed", "mixed"}, {"full", "full"}, {"initial_mark", "mark"}, {"remark", "remark"}});
 }
 
 Term term(model::FlagOrigin origin) {
-  return pick(origin, {{"default", "default"}, {"command_line", "command line"}, {"environment", "environment"}, {"file", "file"},
-                       {"management", "management"}, {"ergonomic", "ergonomic"}, {"other", "other"}});
+  return pick(origin, {{"default", "default"},
+                       {"command_line", "command line"},
+                       {"environment", "environment"},
+                       {"file", "file"},
+                       {"management", "management"},
+                       {"ergonomic", "ergonomic"},
+                       {"other", "other"}});
 }
 
 Term term(model::MemoryArea area) {
-  return pick(area, {{"other", "the rest"}, {"eden", "Eden"}, {"survivors", "survivors"}, {"tenured", "Tenured"},
-                     {"metaspace", "metaspace"}, {"class_space", "class space"}, {"code_cache", "code cache"},
-                     {"thread_stacks", "thread stacks"}, {"direct_buffers", "direct buffers"},
+  return pick(area, {{"other", "the rest"},
+                     {"eden", "Eden"},
+                     {"survivors", "survivors"},
+                     {"tenured", "Tenured"},
+                     {"metaspace", "metaspace"},
+                     {"class_space", "class space"},
+                     {"code_cache", "code cache"},
+                     {"thread_stacks", "thread stacks"},
+                     {"direct_buffers", "direct buffers"},
                      {"libraries", "shared libraries, mapped files"}});
 }
 
 Term term(model::ExhaustionKind kind) {
-  return pick(kind, {{"heap", "Java heap space"}, {"gc_overhead_limit", "GC overhead limit exceeded"},
-                     {"metaspace", "Metaspace"}, {"native_threads", "unable to create new native thread"}});
+  return pick(kind, {{"heap", "Java heap space"},
+                     {"gc_overhead_limit", "GC overhead limit exceeded"},
+                     {"metaspace", "Metaspace"},
+                     {"native_threads", "unable to create new native thread"}});
 }
 
 Term term(model::ThresholdSource source) {
   return pick(source, {{"model", "model"}, {"jvm_time_driven", "JVM"}, {"jvm_too_close", "JVM"}});
+}
+
+const std::string& file_name(const Recording& recording, FrameId frame) {
+  return recording.text(method_of(recording, frame).file);
 }
 
 std::string method_name(const Recording& recording, FrameId frame) {
@@ -86,10 +107,9 @@ std::string method_name(const Recording& recording, FrameId frame) {
 
 std::string frame_label(const Recording& recording, FrameId frame) {
   if (frame == FrameId{}) return "(no Java frame)";
-  const std::string& file = recording.text(method_of(recording, frame).file);
   const uint32_t line = recording.names.frames[index_of(frame)].line;
   if (line == 0) return method_name(recording, frame);
-  return std::format("{}({}:{})", method_name(recording, frame), file, line);
+  return std::format("{}({}:{})", method_name(recording, frame), file_name(recording, frame), line);
 }
 
 std::string class_label(const Recording& recording, model::SiteId site) {
@@ -104,7 +124,8 @@ std::string thread_label(const Recording& recording, model::StringId thread) {
 std::string site_label(const Recording& recording, model::SiteId site) {
   const auto [frame, application, object_class] = recording.site(site);
   const bool inside_jdk = application != frame && application != FrameId{};
-  return std::format("{} at {}{}", class_label(recording, site), frame_label(recording, inside_jdk ? application : frame),
+  return std::format("{} at {}{}", class_label(recording, site),
+                     frame_label(recording, inside_jdk ? application : frame),
                      inside_jdk ? " via " + method_name(recording, frame) : "");
 }
 
@@ -115,13 +136,15 @@ std::string group_label(const Recording& recording, const model::SiteGroup& grou
       return frame_label(recording, site.application_frame == FrameId{} ? site.frame : site.application_frame);
     case model::Grouping::object_class: return class_label(recording, group.example.site);
     case model::Grouping::thread: return thread_label(recording, group.example.thread);
-    case model::Grouping::stack: return frame_label(recording, recording.names.stacks[index_of(group.example.stack)].frame);
+    case model::Grouping::stack:
+      return frame_label(recording, recording.names.stacks[index_of(group.example.stack)].frame);
     default: return site_label(recording, group.example.site);
   }
 }
 
 std::string jvm_label(const model::JvmInfo& jvm) {
-  return std::format("JDK {}, {}, {} heap", jvm.java_release, name_of(jvm.collector), bytes_text(jvm.number("MaxHeapSize")));
+  return std::format("JDK {}, {}, {} heap", jvm.java_release, name_of(jvm.collector),
+                     bytes_text(jvm.number("MaxHeapSize")));
 }
 
 std::optional<double> lifetime_value(std::optional<model::Range> median, LifetimeUnit unit) {

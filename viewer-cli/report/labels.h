@@ -22,6 +22,7 @@ Term term(model::MemoryArea area);
 Term term(model::ExhaustionKind kind);
 Term term(model::ThresholdSource source);
 
+const std::string& file_name(const model::Recording& recording, model::FrameId frame);
 // "com.shop.Cart.add"
 std::string method_name(const model::Recording& recording, model::FrameId frame);
 // "com.shop.Cart.add(Cart.java:42)"

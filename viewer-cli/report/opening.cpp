@@ -4,6 +4,7 @@
 #include <map>
 
 #include "model/units.h"
+#include "viewer-cli/report/forecast_report.h"
 #include "viewer-cli/report/format.h"
 #include "viewer-cli/report/labels.h"
 #include "viewer-cli/report/report.h"
@@ -22,76 +23,98 @@ constexpr size_t kNamedSites = 3;
 double window_seconds(const Report& report) { return seconds_of(report.totals.elapsed_us); }
 
 const model::Measured* last_young(const model::Recording& recording) {
-  const auto found = std::find_if(recording.collections.rbegin(), recording.collections.rend(),
-                                  [](const model::Collection& collection) { return collection.measured.kind == model::PauseKind::young; });
+  const auto found = std::find_if(
+      recording.collections.rbegin(), recording.collections.rend(),
+      [](const model::Collection& collection) { return collection.measured.kind == model::PauseKind::young; });
   return found == recording.collections.rend() ? nullptr : &found->measured;
 }
 
 std::string cause_sentence(const Report& report, PromotionCause cause) {
   const model::Measured* young = last_young(report.recording);
-  const std::string survivor = young != nullptr && young->survivor_limit_bytes > 0 ? " of " + bytes_text(young->survivor_limit_bytes) : "";
+  const std::string survivor =
+      young != nullptr && young->survivor_limit_bytes > 0 ? " of " + bytes_text(young->survivor_limit_bytes) : "";
   const std::string threshold = young != nullptr && young->threshold ? std::format(" (now {})", *young->threshold) : "";
   switch (cause) {
     case PromotionCause::survivor_overflow:
-      return std::format("more survives a young GC than a survivor space{} holds, and the rest overflows into old.", survivor);
+      return std::format("more survives a young GC than a survivor space{} holds, and the rest overflows into old.",
+                         survivor);
     case PromotionCause::survivor_target:
-      return std::format("survivors take more than their target share of a survivor space{}, so the JVM lowers the tenuring threshold{}.", survivor, threshold);
+      return std::format(
+          "survivors take more than their target share of a survivor space{}, so the JVM lowers the tenuring "
+          "threshold{}.",
+          survivor, threshold);
     case PromotionCause::gc_cost_rule:
-      return std::format("Parallel's adaptive policy lowers the tenuring threshold{} whenever young GCs cost more than full ones, however "
-                         "much room the survivors have. Raising MaxTenuringThreshold alone changes nothing.", threshold);
+      return std::format(
+          "Parallel's adaptive policy lowers the tenuring threshold{} whenever young GCs cost more than full ones, "
+          "however "
+          "much room the survivors have. Raising MaxTenuringThreshold alone changes nothing.",
+          threshold);
     case PromotionCause::maximum_age:
-      return std::format("they outlive the highest tenuring threshold, {}, because young GCs come so often.", report.recording.jvm.number("MaxTenuringThreshold"));
+      return std::format("they outlive the highest tenuring threshold, {}, because young GCs come so often.",
+                         report.recording.jvm.number("MaxTenuringThreshold"));
     case PromotionCause::full_gc: return "full GCs move every live young object into old, whatever its age.";
-    case PromotionCause::large_object: return "they are too large for Eden or for PretenureSizeThreshold, and are allocated straight into old.";
+    case PromotionCause::large_object:
+      return "they are too large for Eden or for PretenureSizeThreshold, and are allocated straight into old.";
     case PromotionCause::humongous:
-      return std::format("they are larger than half a G1 region of {}, and are allocated straight into old.", bytes_text(report.recording.jvm.number("G1HeapRegionSize")));
+      return std::format("they are larger than half a G1 region of {}, and are allocated straight into old.",
+                         bytes_text(report.recording.jvm.number("G1HeapRegionSize")));
     case PromotionCause::gc_locker:
-      return "Eden was full while a JNI critical section or a full heap held off GC, so they were allocated straight into old.";
+      return "Eden was full while a JNI critical section or a full heap held off GC, so they were allocated straight "
+             "into old.";
     default: return "unknown, as this JVM does not publish its tenuring threshold.";
   }
 }
 
 std::string lifetime_clause(const Report& report, const Diagnosis::Finding& finding) {
   if (finding.verdict.kept_by_dead_objects) {
-    return " Old collections find almost none of them alive: dead objects in old keep the young ones reachable, as in a "
+    return " Old collections find almost none of them alive: dead objects in old keep the young ones reachable, as in "
+           "a "
            "linked queue. Clear the link when a node is removed.";
   }
-  const auto median = [&](LifetimeUnit unit) { return lifetime_value(report.diagnosis.lifetimes().curve(finding.group.sites, unit).median(), unit); };
+  const auto median = [&](LifetimeUnit unit) {
+    return lifetime_value(report.diagnosis.lifetimes().curve(finding.group.sites, unit).median(), unit);
+  };
   const std::optional<double> microseconds = median(LifetimeUnit::microseconds);
   const std::optional<double> bytes = median(LifetimeUnit::allocated_bytes);
   if (!microseconds || !bytes) return "";
-  return std::format(" Half of them are dead after {}, or {} of allocation.", seconds_text(*microseconds / 1e6), bytes_text(*bytes));
+  return std::format(" Half of them are dead after {}, or {} of allocation.", seconds_text(*microseconds / 1e6),
+                     bytes_text(*bytes));
 }
 
 std::string promoter_line(const Report& report, const model::SiteGroup& group) {
   const model::SiteGroup& whole = report.diagnosis.whole();
   return std::format("- {}: {} of promotion, from {} of allocation.", site_label(report.recording, group.example.site),
-                     percent_text(ratio(group.promoted.bytes, whole.promoted.bytes)), percent_text(ratio(group.allocated.bytes, whole.allocated.bytes)));
+                     percent_text(ratio(group.promoted.bytes, whole.promoted.bytes)),
+                     percent_text(ratio(group.allocated.bytes, whole.allocated.bytes)));
 }
 
 // Those that are at least a tenth of the largest.
 std::vector<const Diagnosis::Finding*> main_findings(const Report& report, Verdict verdict) {
   std::vector<const Diagnosis::Finding*> findings = report.diagnosis.findings(verdict);
   findings.resize(std::min(findings.size(), kNamedSites));
-  while (findings.size() > 1 && findings.back()->verdict.bytes < findings.front()->verdict.bytes / 10) findings.pop_back();
+  while (findings.size() > 1 && findings.back()->verdict.bytes < findings.front()->verdict.bytes / 10)
+    findings.pop_back();
   return findings;
 }
 
 void add_premature(const Report& report, Paragraphs& out) {
   model::BytesByCause causes;
-  for (const Diagnosis::Finding* finding : report.diagnosis.findings(Verdict::premature_promotion)) model::add_each(causes, finding->group.by_cause);
+  for (const Diagnosis::Finding* finding : report.diagnosis.findings(Verdict::premature_promotion))
+    model::add_each(causes, finding->group.by_cause);
   for (const Diagnosis::Finding* finding : main_findings(report, Verdict::premature_promotion)) {
     out.push_back(promoter_line(report, finding->group) + lifetime_clause(report, *finding));
   }
   const PromotionCause cause = model::main_cause(causes);
-  const double share = ratio(static_cast<double>(causes.at(model::index_of(cause))), static_cast<double>(model::sum_of(causes)));
+  const double share =
+      ratio(static_cast<double>(causes.at(model::index_of(cause))), static_cast<double>(model::sum_of(causes)));
   out.push_back(std::format("Cause, for {} of those bytes: {}", percent_text(share), cause_sentence(report, cause)));
 }
 
 void add_growing(const Report& report, Paragraphs& out) {
   for (const Diagnosis::Finding* finding : main_findings(report, Verdict::growing)) {
     out.push_back(std::format("- {}: about {} alive at the last old collection, and rising.",
-                              site_label(report.recording, finding->group.example.site), bytes_text(finding->verdict.bytes)));
+                              site_label(report.recording, finding->group.example.site),
+                              bytes_text(finding->verdict.bytes)));
   }
 }
 
@@ -104,7 +127,8 @@ std::string cost_sentence(const Report& report) {
   }
   std::string text = "Cost: " + count_text(totals.full_collections, "full GC");
   if (!triggers.empty()) {
-    const auto [trigger, count] = *std::ranges::max_element(triggers, {}, [](const auto& entry) { return entry.second; });
+    const auto [trigger, count] =
+        *std::ranges::max_element(triggers, {}, [](const auto& entry) { return entry.second; });
     text += std::format(" ({}{})", triggers.size() > 1 ? "mostly " : "", term(trigger).words);
   }
   if (totals.marking_cycles > 0) text += " and " + count_text(totals.marking_cycles, "concurrent cycle");
@@ -113,26 +137,40 @@ std::string cost_sentence(const Report& report) {
   return text + (paused > 0 ? std::format(", which stopped the application for {}.", seconds_text(paused)) : ".");
 }
 
+std::string best_advice(const Report& report) {
+  const model::Workload workload(report.recording, report.diagnosis.lifetimes());
+  return "Next: " + advice_sentence(workload, advise(workload, report.diagnosis.verdict()));
+}
+
 void add_undetermined(const Report& report, Paragraphs& out) {
   const model::Totals& totals = report.totals;
   if (totals.young_collections == 0) {
-    out.push_back(std::format("Verdict: undetermined. No young GC ran in {}, while {} was allocated.", seconds_text(window_seconds(report)), bytes_text(totals.allocated_bytes)));
+    out.push_back(std::format("Verdict: undetermined. No young GC ran in {}, while {} was allocated.",
+                              seconds_text(window_seconds(report)), bytes_text(totals.allocated_bytes)));
     out.emplace_back("Next: record for longer, or while the service is under load.");
     return;
   }
-  out.push_back(std::format("Verdict: undetermined. {} went into old in {}, but {}.", bytes_text(measured_promotion(totals)), seconds_text(window_seconds(report)),
-                            report.diagnosis.looks().empty() ? "no old collection has yet shown whether it lives or dies" : "old collections have not settled enough of it"));
-  for (const Diagnosis::Finding* finding : main_findings(report, Verdict::undetermined)) out.push_back(promoter_line(report, finding->group));
-  if (model::sum_of(totals.promoted_by_cause) > 0) out.push_back("Main cause: " + cause_sentence(report, model::main_cause(totals.promoted_by_cause)));
+  out.push_back(std::format("Verdict: undetermined. {} went into old in {}, but {}.",
+                            bytes_text(measured_promotion(totals)), seconds_text(window_seconds(report)),
+                            report.diagnosis.looks().empty()
+                                ? "no old collection has yet shown whether it lives or dies"
+                                : "old collections have not settled enough of it"));
+  for (const Diagnosis::Finding* finding : main_findings(report, Verdict::undetermined))
+    out.push_back(promoter_line(report, finding->group));
+  if (model::sum_of(totals.promoted_by_cause) > 0)
+    out.push_back("Main cause: " + cause_sentence(report, model::main_cause(totals.promoted_by_cause)));
   const auto forecast = forecast_old_collection(report.recording, report.recording.collections.size());
-  out.push_back(std::format("Next: {}. Or add --settle when you record: it forces one full GC at the end, which stops the application for "
-                            "as long as any full GC does.",
-                            forecast ? "record until the next old collection, predicted in about " + seconds_text(forecast->seconds) : "record for longer"));
+  out.push_back(std::format(
+      "Next: {}. Or add --settle when you record: it forces one full GC at the end, which stops the application for "
+      "as long as any full GC does.",
+      forecast ? "record until the next old collection, predicted in about " + seconds_text(forecast->seconds)
+               : "record for longer"));
 }
 
 void add_exhaustion(const Report& report, Paragraphs& out) {
   for (const model::Exhaustion& exhaustion : report.recording.exhaustions) {
-    out.push_back(std::format("The JVM ran out of memory after {}: OutOfMemoryError: {}.", seconds_text(seconds_of(exhaustion.first_at_us)), term(exhaustion.kind).words));
+    out.push_back(std::format("The JVM ran out of memory after {}: OutOfMemoryError: {}.",
+                              seconds_text(seconds_of(exhaustion.first_at_us)), term(exhaustion.kind).words));
     if (exhaustion.kind == model::ExhaustionKind::native_threads && report.recording.memory) {
       out.back() += std::format(" It last had {}.", count_text(report.recording.memory->threads, "thread"));
     }
@@ -146,8 +184,10 @@ void add_exhaustion(const Report& report, Paragraphs& out) {
   if (look == nullptr || look->estimated.holders.empty()) return;
   out.back() += " Old was held by:";
   const auto& holders = look->estimated.holders;
-  for (size_t i = 0; i < std::min(kNamedSites, holders.size()) && holders[i].live.bytes >= holders[0].live.bytes / 20; ++i) {
-    out.push_back(std::format("- {}: about {}.", site_label(report.recording, holders[i].site), bytes_text(holders[i].live.bytes)));
+  for (size_t i = 0; i < std::min(kNamedSites, holders.size()) && holders[i].live.bytes >= holders[0].live.bytes / 20;
+       ++i) {
+    out.push_back(std::format("- {}: about {}.", site_label(report.recording, holders[i].site),
+                              bytes_text(holders[i].live.bytes)));
   }
 }
 
@@ -158,20 +198,23 @@ Paragraphs opening(const Report& report) {
   add_exhaustion(report, out);
   const Diagnosis& diagnosis = report.diagnosis;
   const model::SiteGroup& whole = diagnosis.whole();
-  const std::string promoted = std::format("About {} went into old in {}, {} of all allocation", bytes_text(whole.promoted.bytes),
-                                           seconds_text(window_seconds(report)), percent_text(ratio(whole.promoted.bytes, whole.allocated.bytes)));
+  const std::string promoted = std::format("About {} went into old in {}, {} of all allocation",
+                                           bytes_text(whole.promoted.bytes), seconds_text(window_seconds(report)),
+                                           percent_text(ratio(whole.promoted.bytes, whole.allocated.bytes)));
   const bool some_grow = diagnosis.bytes(Verdict::growing) > 0;
   switch (diagnosis.verdict()) {
     case Verdict::premature_promotion:
-      out.push_back(std::format("Verdict: premature promotion. {}, and {} of it is known to have died there.", promoted, percent_text(whole.share(whole.died_bytes))));
+      out.push_back(std::format("Verdict: premature promotion. {}, and {} of it is known to have died there.", promoted,
+                                percent_text(whole.share(whole.died_bytes))));
       add_premature(report, out);
       if (some_grow) out.emplace_back("Also growing:");
       add_growing(report, out);
       out.push_back(cost_sentence(report));
-      out.push_back("Next: " + report.advice);
+      out.push_back(best_advice(report));
       break;
     case Verdict::growing:
-      out.emplace_back("Verdict: growing. Objects pile up in old and do not die: a leak, or a cache that is still filling.");
+      out.emplace_back(
+          "Verdict: growing. Objects pile up in old and do not die: a leak, or a cache that is still filling.");
       add_growing(report, out);
       if (diagnosis.bytes(Verdict::premature_promotion) > 0) {
         out.emplace_back("Also promoted too early:");
@@ -181,15 +224,18 @@ Paragraphs opening(const Report& report) {
       out.emplace_back("Next: no GC flag cures this. Find what keeps these objects, and bound or clear it.");
       break;
     case Verdict::healthy:
-      out.push_back(std::format("Verdict: healthy. {}. Little of it died early, and nothing keeps piling up.", promoted));
+      out.push_back(
+          std::format("Verdict: healthy. {}. Little of it died early, and nothing keeps piling up.", promoted));
       out.push_back(cost_sentence(report));
       out.emplace_back("Next: promotion needs no change.");
       break;
     case Verdict::undetermined: add_undetermined(report, out);
   }
   for (const model::LoaderType* type : diagnosis.leaking_loaders()) {
-    out.push_back(std::format("Class loader leak: {} instances of {} are alive. {} of their classes have lived through a GC that unloads classes, and {} were unloaded.",
-                              type->live_loaders, type->name, type->kept_classes, type->unloaded_classes));
+    out.push_back(
+        std::format("Class loader leak: {} instances of {} are alive. {} of their classes have lived through a GC that "
+                    "unloads classes, and {} were unloaded.",
+                    type->live_loaders, type->name, type->kept_classes, type->unloaded_classes));
   }
   return out;
 }

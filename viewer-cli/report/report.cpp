@@ -4,7 +4,6 @@
 #include <format>
 
 #include "model/units.h"
-#include "viewer-cli/report/forecast_report.h"
 #include "viewer-cli/report/format.h"
 #include "viewer-cli/report/labels.h"
 
@@ -13,11 +12,11 @@ namespace tenure::viewer {
 using model::Recording;
 
 Report::Report(const Recording& source, ReportView chosen)
-    : recording(source), totals(source.summary.totals), view(std::move(chosen)), diagnosis(source), groups(groups_by(view.grouping)) {
-  if (diagnosis.verdict() != model::Verdict::premature_promotion) return;
-  const model::Workload workload(recording, diagnosis.lifetimes());
-  advice = advice_sentence(workload, advise(workload, diagnosis.verdict()));
-}
+    : recording(source),
+      totals(source.summary.totals),
+      view(std::move(chosen)),
+      diagnosis(source),
+      groups(groups_by(view.grouping)) {}
 
 std::vector<model::SiteGroup> Report::groups_by(model::Grouping grouping) const {
   if (view.filter.empty()) return group_sites(recording, grouping);
@@ -26,7 +25,8 @@ std::vector<model::SiteGroup> Report::groups_by(model::Grouping grouping) const 
   std::vector<bool> frames(names.frames.size());
   for (uint32_t id = 0; id < frames.size(); ++id) frames[id] = has_text(frame_label(recording, model::FrameId{id}));
   std::vector<bool> stacks(names.stacks.size());
-  for (size_t id = 1; id < stacks.size(); ++id) stacks[id] = frames[index_of(names.stacks[id].frame)] || stacks[index_of(names.stacks[id].caller)];
+  for (size_t id = 1; id < stacks.size(); ++id)
+    stacks[id] = frames[index_of(names.stacks[id].frame)] || stacks[index_of(names.stacks[id].caller)];
   return group_sites(recording, grouping, [&](const model::Origin& origin) {
     const model::Site& site = recording.site(origin.site);
     return stacks[index_of(origin.stack)] || frames[index_of(site.frame)] || frames[index_of(site.application_frame)] ||
@@ -34,7 +34,9 @@ std::vector<model::SiteGroup> Report::groups_by(model::Grouping grouping) const 
   });
 }
 
-uint64_t measured_promotion(const model::Totals& totals) { return totals.measured_promoted_bytes + totals.measured_direct_bytes; }
+uint64_t measured_promotion(const model::Totals& totals) {
+  return totals.measured_promoted_bytes + totals.measured_direct_bytes;
+}
 
 uint64_t unattributed_allocation(const model::Totals& totals) {
   return excess(totals.allocated_bytes, static_cast<uint64_t>(totals.sampled.bytes));
@@ -43,7 +45,9 @@ uint64_t unattributed_allocation(const model::Totals& totals) {
 PromotionGap promotion_gap(const Recording& recording) {
   const model::Totals& totals = recording.summary.totals;
   const auto gap_of = [](uint64_t measured, const model::Estimate& objects) {
-    return static_cast<double>(measured) > objects.interval().high ? excess(measured, static_cast<uint64_t>(objects.bytes)) : 0;
+    return static_cast<double>(measured) > objects.interval().high
+               ? excess(measured, static_cast<uint64_t>(objects.bytes))
+               : 0;
   };
   const uint64_t gap = gap_of(totals.measured_promoted_bytes, totals.estimated_promoted);
 
@@ -56,8 +60,11 @@ PromotionGap promotion_gap(const Recording& recording) {
     measured_early += *collection.measured.promoted_bytes;
     estimated_early += collection.estimated.promoted;
   }
-  const uint64_t older = recording.jvm.attached ? std::min(gap_of(measured_early, estimated_early), recording.jvm.young_bytes_at_start) : 0;
-  const bool has_buffers = recording.jvm.collector == model::Collector::parallel || recording.jvm.collector == model::Collector::g1;
+  const uint64_t older = recording.jvm.attached
+                             ? std::min(gap_of(measured_early, estimated_early), recording.jvm.young_bytes_at_start)
+                             : 0;
+  const bool has_buffers =
+      recording.jvm.collector == model::Collector::parallel || recording.jvm.collector == model::Collector::g1;
   return {has_buffers ? excess(gap, older) : 0, older};
 }
 
@@ -65,7 +72,8 @@ std::vector<model::AreaUse> memory_areas(const model::MemoryMap& map) {
   std::vector<model::AreaUse> areas = map.areas;
   std::ranges::sort(areas, {}, &model::AreaUse::area);
   uint64_t rest = map.resident_bytes;
-  for (const model::AreaUse& area : areas) rest = excess(rest, area.resident_bytes.value_or(area.used_bytes.value_or(0)));
+  for (const model::AreaUse& area : areas)
+    rest = excess(rest, area.resident_bytes.value_or(area.used_bytes.value_or(0)));
   areas.push_back({.area = model::MemoryArea::other, .resident_bytes = rest});
   return areas;
 }
@@ -74,20 +82,28 @@ std::vector<std::string> caveats(const Recording& recording) {
   const model::Totals& totals = recording.summary.totals;
   std::vector<std::string> notes;
   if (!recording.end) {
-    notes.push_back(std::format("The recording is cut short, or still being written; it is read up to its last whole message. "
-                                "Sites are as of {}.", seconds_text(seconds_of(recording.summarised_at_us))));
+    notes.push_back(
+        std::format("The recording is cut short, or still being written; it is read up to its last whole message. "
+                    "Sites are as of {}.",
+                    seconds_text(seconds_of(recording.summarised_at_us))));
   } else if (recording.end->reason == model::EndReason::failed) {
     notes.push_back("The agent stopped early: " + recording.end->message);
   }
   if (recording.missed_collections > 0) {
-    notes.push_back(std::format("This viewer missed the details of {}; the totals include them.", count_text(recording.missed_collections, "pause")));
+    notes.push_back(std::format("This viewer missed the details of {}; the totals include them.",
+                                count_text(recording.missed_collections, "pause")));
   }
   if (!recording.jvm.has_counters) {
-    notes.emplace_back("The JVM runs with -XX:-UsePerfData, so GC causes, metaspace, its age table and some thresholds are unknown.");
+    notes.emplace_back(
+        "The JVM runs with -XX:-UsePerfData, so GC causes, metaspace, its age table and some thresholds are unknown.");
   }
-  if (totals.lost_samples > 0) notes.push_back(std::format("The agent had no room for {}; their bytes are unattributed.", count_text(totals.lost_samples, "sample")));
+  if (totals.lost_samples > 0)
+    notes.push_back(std::format("The agent had no room for {}; their bytes are unattributed.",
+                                count_text(totals.lost_samples, "sample")));
   if (totals.folded_samples > 0) {
-    notes.emplace_back("The agent's tables filled up, so some stacks are cut to their top frames or lack their thread. No bytes are lost.");
+    notes.emplace_back(
+        "The agent's tables filled up, so some stacks are cut to their top frames or lack their thread. No bytes are "
+        "lost.");
   }
   return notes;
 }

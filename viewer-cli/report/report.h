@@ -27,7 +27,6 @@ struct Report {
   ReportView view;
   model::Diagnosis diagnosis;
   std::vector<model::SiteGroup> groups;
-  std::string advice;  // the best choice of flags, in a sentence or two
 };
 
 // The JVM's figure: old's growth in young collections, and between pauses.
@@ -53,5 +52,6 @@ std::vector<std::string> opening(const Report& report);
 
 std::string text_report(const Report& report);
 std::string json_report(const Report& report);
+std::string html_report(const Report& report);
 
 }  // namespace tenure::viewer

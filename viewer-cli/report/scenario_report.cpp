@@ -11,9 +11,11 @@ namespace {
 using model::Space;
 using Snapshot = model::ScenarioRun::Snapshot;
 
-std::vector<std::string> space_row(const char* name, const model::SpaceUse& use, Space space, const Snapshot& snapshot) {
+std::vector<std::string> space_row(const char* name, const model::SpaceUse& use, Space space,
+                                   const Snapshot& snapshot) {
   constexpr size_t kCells = 24;
-  const auto filled = static_cast<size_t>(std::ceil(ratio(static_cast<double>(use.used), static_cast<double>(use.capacity)) * kCells));
+  const auto filled =
+      static_cast<size_t>(std::ceil(ratio(static_cast<double>(use.used), static_cast<double>(use.capacity)) * kCells));
   std::string objects;
   for (const auto& object : snapshot.objects) {
     if (object.placement.space != space || use.used == 0) continue;
@@ -21,7 +23,8 @@ std::vector<std::string> space_row(const char* name, const model::SpaceUse& use,
     if (space == Space::survivor) objects += std::format(" (age {})", object.placement.age);
     if (!object.reachable) objects += " (dead)";
   }
-  return {name, std::format("[{:.<{}}]", std::string(std::min(filled, kCells), '#'), kCells), bytes_text(use.used), "of " + bytes_text(use.capacity), objects};
+  return {name, std::format("[{:.<{}}]", std::string(std::min(filled, kCells), '#'), kCells), bytes_text(use.used),
+          "of " + bytes_text(use.capacity), objects};
 }
 
 }  // namespace
@@ -50,10 +53,19 @@ std::string scenario_json(const std::vector<Snapshot>& snapshots) {
   for (const Snapshot& snapshot : snapshots) {
     Json objects = Json::array();
     for (const auto& [name, bytes, placement, reachable] : snapshot.objects) {
-      objects.push_back({{"name", name}, {"bytes", bytes}, {"space", kSpaces.at(model::index_of(placement.space))}, {"age", placement.age}, {"reachable", reachable}});
+      objects.push_back({{"name", name},
+                         {"bytes", bytes},
+                         {"space", kSpaces.at(model::index_of(placement.space))},
+                         {"age", placement.age},
+                         {"reachable", reachable}});
     }
-    collections.push_back({{"kind", term(snapshot.kind).key}, {"threshold", snapshot.threshold}, {"next_threshold", snapshot.next_threshold},
-                           {"promoted_bytes", snapshot.promoted_bytes}, {"overflow", snapshot.overflow}, {"after", shape_json(snapshot.heap)}, {"objects", objects}});
+    collections.push_back({{"kind", term(snapshot.kind).key},
+                           {"threshold", snapshot.threshold},
+                           {"next_threshold", snapshot.next_threshold},
+                           {"promoted_bytes", snapshot.promoted_bytes},
+                           {"overflow", snapshot.overflow},
+                           {"after", shape_json(snapshot.heap)},
+                           {"objects", objects}});
   }
   return json_text({{"collections", collections}});
 }

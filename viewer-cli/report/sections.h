@@ -30,6 +30,8 @@ Section metaspace_section(const Report& report);
 Section memory_section(const Report& report);
 Section recording_section(const Report& report);
 
+// Without its title.
+std::string section_text(const Section& section);
 // Paragraphs, then the sections that are not empty, for a terminal.
 std::string page_text(const std::vector<std::string>& paragraphs, const std::vector<Section>& sections);
 

@@ -12,18 +12,23 @@ namespace {
 using model::LifetimeUnit;
 using model::SiteGroup;
 
-std::span<const SiteGroup> shown(const Report& report) { return std::span(report.groups).first(std::min(report.view.rows, report.groups.size())); }
+std::span<const SiteGroup> shown(const Report& report) {
+  return std::span(report.groups).first(std::min(report.view.rows, report.groups.size()));
+}
 
 std::string layout_text(const model::Recording& recording, const model::Class& layout) {
   if (layout.instance_bytes == 0) {
-    return std::format("{} B header, then {} B per element, padded to {} B", layout.header_bytes, layout.element_bytes, recording.jvm.number("ObjectAlignmentInBytes", 8));
+    return std::format("{} B header, then {} B per element, padded to {} B", layout.header_bytes, layout.element_bytes,
+                       recording.jvm.number("ObjectAlignmentInBytes", 8));
   }
   uint64_t field_bytes = 0;
   for (const model::Field& field : layout.fields) field_bytes += field.bytes;
   const uint64_t rest = excess(layout.instance_bytes, layout.header_bytes + field_bytes);
   constexpr uint64_t kMostPadding = 7;
-  if (layout.fields.empty() && rest > kMostPadding) return std::format("{} B, with a {} B header", layout.instance_bytes, layout.header_bytes);
-  return std::format("{} B = {} header + {} fields + {} padding", layout.instance_bytes, layout.header_bytes, field_bytes, rest);
+  if (layout.fields.empty() && rest > kMostPadding)
+    return std::format("{} B, with a {} B header", layout.instance_bytes, layout.header_bytes);
+  return std::format("{} B = {} header + {} fields + {} padding", layout.instance_bytes, layout.header_bytes,
+                     field_bytes, rest);
 }
 
 }  // namespace
@@ -34,9 +39,10 @@ Section sites_section(const Report& report) {
   for (const SiteGroup& group : shown(report)) {
     const bool any = group.promoted_samples > 0;
     const auto fate = [&](uint64_t bytes) { return any ? percent_text(group.share(bytes)) : "-"; };
-    table.add({std::to_string(++rank), bytes_text(group.promoted.bytes), any ? interval_text(group.promoted.interval()) : "-",
-               fate(group.died_bytes), fate(group.alive_bytes), fate(group.unknown_bytes), bytes_text(group.allocated.bytes),
-               std::to_string(group.samples), std::string(report.groups_are_whole_sites() ? term(report.diagnosis.judge(group).verdict).words : "")});
+    table.add({std::to_string(++rank), bytes_text(group.promoted.bytes),
+               any ? interval_text(group.promoted.interval()) : "-", fate(group.died_bytes), fate(group.alive_bytes),
+               fate(group.unknown_bytes), bytes_text(group.allocated.bytes), std::to_string(group.samples),
+               std::string(report.groups_are_whole_sites() ? term(report.diagnosis.judge(group).verdict).words : "")});
     table.add_note(group_label(report.recording, group, report.view.grouping));
     if (report.view.grouping == model::Grouping::stack) {
       const std::vector<model::FrameId> frames = report.recording.frames(group.example.stack);
@@ -45,8 +51,10 @@ Section sites_section(const Report& report) {
     if (any) table.add_note(std::format("main cause: {}", term(model::main_cause(group.by_cause)).words));
   }
   Section section{"Sites by promoted bytes (estimated)", {table}};
-  if (report.groups.empty()) section = {section.title, {}, {report.view.filter.empty() ? "No samples yet." : "No site matches the filter."}};
-  if (report.groups.size() > rank) section.notes.push_back(std::format("{} more; --top N or --format json shows them.", report.groups.size() - rank));
+  if (report.groups.empty())
+    section = {section.title, {}, {report.view.filter.empty() ? "No samples yet." : "No site matches the filter."}};
+  if (report.groups.size() > rank)
+    section.notes.push_back(std::format("{} more; --top N or --format json shows them.", report.groups.size() - rank));
   return section;
 }
 
@@ -57,7 +65,8 @@ Section lifetimes_section(const Report& report) {
   bool any = false;
   for (const SiteGroup& group : shown(report)) {
     std::vector<std::string> cells{std::to_string(++rank)};
-    for (const LifetimeUnit unit : {LifetimeUnit::collections, LifetimeUnit::microseconds, LifetimeUnit::allocated_bytes}) {
+    for (const LifetimeUnit unit :
+         {LifetimeUnit::collections, LifetimeUnit::microseconds, LifetimeUnit::allocated_bytes}) {
       cells.push_back(lifetime_text(report.diagnosis.lifetimes().curve(group.sites, unit).median(), unit));
     }
     if (cells.back() == "-") continue;
@@ -78,7 +87,8 @@ Section layout_section(const Report& report) {
     if (layout.header_bytes == 0 || seen.size() == kClasses || !seen.insert(layout.name).second) continue;
     table.add({recording.text(layout.name), layout_text(recording, layout)});
     for (const model::Field& field : std::span(layout.fields).first(std::min(kFields, layout.fields.size()))) {
-      table.add_note(std::format("at {:>3}: {} B  {} {}", field.offset, field.bytes, recording.text(field.type), recording.text(field.name)));
+      table.add_note(std::format("at {:>3}: {} B  {} {}", field.offset, field.bytes, recording.text(field.type),
+                                 recording.text(field.name)));
     }
     if (layout.fields.size() > kFields) table.add_note(std::format("and {} more", layout.fields.size() - kFields));
   }

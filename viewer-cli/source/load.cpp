@@ -44,8 +44,11 @@ void drop_before(model::Recording& recording, const model::Summary& start, uint6
     subtract(row.died_bytes, earlier.died_bytes);
   }
   recording.window_start_us = start.totals.elapsed_us;
-  std::erase_if(recording.collections, [&](const model::Collection& collection) { return collection.index < first_collection; });
-  std::erase_if(recording.exhaustions, [&](const model::Exhaustion& exhaustion) { return exhaustion.first_at_us < recording.window_start_us; });
+  std::erase_if(recording.collections,
+                [&](const model::Collection& collection) { return collection.index < first_collection; });
+  std::erase_if(recording.exhaustions, [&](const model::Exhaustion& exhaustion) {
+    return exhaustion.first_at_us < recording.window_start_us;
+  });
 }
 
 // A recording that is cut short has pauses after its last summary.
@@ -59,21 +62,25 @@ void count_last_pauses(model::Recording& recording) {
   }
 }
 
-uint64_t microseconds_or(const std::string& text, uint64_t fallback) { return text.empty() ? fallback : static_cast<uint64_t>(parse_duration(text).count()); }
+uint64_t microseconds_or(const std::string& text, uint64_t fallback) {
+  return text.empty() ? fallback : static_cast<uint64_t>(parse_duration(text).count());
+}
 
 }  // namespace
 
 std::string SourceOptions::agent_options() const {
   if (interval.empty()) return "";
   const std::optional<uint64_t> bytes = model::parse_size(interval);
-  if (!bytes || *bytes < kKiB || *bytes > kGiB) misuse("--interval {} needs a size from 1k to 1g, such as 256k", interval);
+  if (!bytes || *bytes < kKiB || *bytes > kGiB)
+    misuse("--interval {} needs a size from 1k to 1g, such as 256k", interval);
   return std::format("interval={}", *bytes);
 }
 
 model::Recording load_recording(const SourceOptions& options) {
   const uint64_t since = microseconds_or(options.since, 0);
   const uint64_t until = microseconds_or(options.until, UINT64_MAX);
-  if (since >= until) misuse("--until {} must come after --since {}", options.until, options.since.empty() ? "0s" : options.since);
+  if (since >= until)
+    misuse("--until {} must come after --since {}", options.until, options.since.empty() ? "0s" : options.since);
   const WatchPlan plan{.duration = options.duration.empty() ? 30s : parse_duration(options.duration),
                        .counts_agent_history = options.duration.empty(),
                        .settle = options.settle};
@@ -89,12 +96,14 @@ model::Recording load_recording(const SourceOptions& options) {
       start = model::Summary{summary.totals, summary.allocations, summary.promotions};
       first_collection = recording.summarised_collections;
     }
-    if (summary.totals.elapsed_us < until || (start && start->totals.elapsed_us == summary.totals.elapsed_us)) return true;
+    if (summary.totals.elapsed_us < until || (start && start->totals.elapsed_us == summary.totals.elapsed_us))
+      return true;
     recording.end = model::End{model::EndReason::viewer_finished};
     return false;
   });
   if (since > 0 && (!start || start->totals.elapsed_us == recording.summary.totals.elapsed_us)) {
-    fail("nothing is left of {} after --since {}: it ends at {}", stream.name(), options.since, seconds_text(seconds_of(recording.summary.totals.elapsed_us)));
+    fail("nothing is left of {} after --since {}: it ends at {}", stream.name(), options.since,
+         seconds_text(seconds_of(recording.summary.totals.elapsed_us)));
   }
   if (!recording.end) count_last_pauses(recording);
   if (start) drop_before(recording, *start, first_collection);

@@ -25,7 +25,9 @@ void allow_only(const Json& object, std::initializer_list<std::string_view> keys
 uint64_t size_in(const Json& object, const char* key, uint64_t least) {
   const Json value = object.value(key, Json());
   const std::optional<uint64_t> size = model::parse_size(value.is_string() ? value.get<std::string>() : value.dump());
-  if (!size || *size < least || *size > 1024 * 1024 * kGiB) throw ScenarioError(std::format(R"("{}" needs a size of at least {}, such as "512k", not {})", key, least, value.dump()));
+  if (!size || *size < least || *size > 1024 * 1024 * kGiB)
+    throw ScenarioError(
+        std::format(R"("{}" needs a size of at least {}, such as "512k", not {})", key, least, value.dump()));
   return *size;
 }
 
@@ -33,9 +35,12 @@ constexpr uint64_t kSmallestObject = 16;
 
 ScenarioRun::Stream stream_in(const Json& object) {
   allow_only(object, {"size", "share", "lifetime", "mean_lifetime"});
-  ScenarioRun::Stream stream{size_in(object, "size", kSmallestObject), object.value("share", 1.0), {}, object.contains("mean_lifetime")};
-  if (stream.share <= 0 || object.contains("lifetime") == stream.exponential) throw ScenarioError(R"(each kind of object needs a "share" above 0, and "lifetime" or "mean_lifetime")");
-  if (object.value("lifetime", Json()) != "forever") stream.mean_lifetime = size_in(object, stream.exponential ? "mean_lifetime" : "lifetime", 0);
+  ScenarioRun::Stream stream{
+      size_in(object, "size", kSmallestObject), object.value("share", 1.0), {}, object.contains("mean_lifetime")};
+  if (stream.share <= 0 || object.contains("lifetime") == stream.exponential)
+    throw ScenarioError(R"(each kind of object needs a "share" above 0, and "lifetime" or "mean_lifetime")");
+  if (object.value("lifetime", Json()) != "forever")
+    stream.mean_lifetime = size_in(object, stream.exponential ? "mean_lifetime" : "lifetime", 0);
   return stream;
 }
 
@@ -51,13 +56,16 @@ void play(const Json& step, ScenarioRun& run) {
     std::vector<ScenarioRun::Stream> streams;
     for (const Json& object : step.value("objects", Json::array())) streams.push_back(stream_in(object));
     constexpr size_t kMostKinds = 64;
-    if (streams.empty() || streams.size() > kMostKinds) throw ScenarioError(std::format("\"objects\" needs 1 to {} kinds of object", kMostKinds));
+    if (streams.empty() || streams.size() > kMostKinds)
+      throw ScenarioError(std::format("\"objects\" needs 1 to {} kinds of object", kMostKinds));
     run.allocate(size_in(step, "allocate", 1), streams);
   } else {
     allow_only(step, {"gc", "times"});
     const std::string kind = step.value("gc", "");
-    if (kind != "young" && kind != "full") throw ScenarioError(R"(a step is "new", "drop", "allocate", or "gc" with "young" or "full")");
-    for (uint64_t left = step.contains("times") ? size_in(step, "times", 1) : 1; left > 0; --left) (run.*(kind == "full" ? &ScenarioRun::collect_full : &ScenarioRun::collect_young))();
+    if (kind != "young" && kind != "full")
+      throw ScenarioError(R"(a step is "new", "drop", "allocate", or "gc" with "young" or "full")");
+    for (uint64_t left = step.contains("times") ? size_in(step, "times", 1) : 1; left > 0; --left)
+      (run.*(kind == "full" ? &ScenarioRun::collect_full : &ScenarioRun::collect_young))();
   }
 }
 
@@ -69,7 +77,8 @@ Json parse(const std::string& text) {
     if (depth > kDeepest) throw ScenarioError(std::format("it is nested more than {} deep", kDeepest));
     if (event == Json::parse_event_t::object_start) keys.emplace_back();
     if (event == Json::parse_event_t::object_end) keys.pop_back();
-    if (event == Json::parse_event_t::key && !keys.back().insert(parsed.get<std::string>()).second) throw ScenarioError(parsed.dump() + " is given twice in one object");
+    if (event == Json::parse_event_t::key && !keys.back().insert(parsed.get<std::string>()).second)
+      throw ScenarioError(parsed.dump() + " is given twice in one object");
     return true;
   };
   return Json::parse(text, check, true, true);

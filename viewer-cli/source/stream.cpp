@@ -23,7 +23,8 @@ std::optional<pid_t> pid_in(const std::string& source) {
   const auto [rest, error] = std::from_chars(source.data(), last, pid);
   if (error != std::errc{} || rest != last || pid <= 0) return std::nullopt;
   if (!std::filesystem::is_regular_file(source)) return pid;
-  if (Process::find(pid)) misuse("{} is both a process and a file; write ./{} for the file, or run from another folder", pid, pid);
+  if (Process::find(pid))
+    misuse("{} is both a process and a file; write ./{} for the file, or run from another folder", pid, pid);
   return std::nullopt;
 }
 
@@ -57,7 +58,9 @@ bool Stream::read_more(std::chrono::milliseconds patience) {
   if (size <= 0) {
     at_end_ = true;
     if (updates_ > 0 || live_) return false;
-    fail("cannot read {}: {}", name_, splitter_.awaits_header() ? "it is empty, or not a Tenure recording" : "the recording is cut short before its first whole message");
+    fail("cannot read {}: {}", name_,
+         splitter_.awaits_header() ? "it is empty, or not a Tenure recording"
+                                   : "the recording is cut short before its first whole message");
   }
   const std::string_view bytes(buffer.data(), static_cast<size_t>(size));
   splitter_.feed(bytes);
@@ -75,11 +78,13 @@ void Stream::stop_at_damage(const std::string& what) {
 std::optional<model::Update> Stream::next(std::chrono::milliseconds patience) try {
   if (greeting_) return std::exchange(greeting_, std::nullopt);
   std::optional<std::string_view> message;
-  while (!at_end_ && !(message = splitter_.next()) && read_more(patience)) {}
+  while (!at_end_ && !(message = splitter_.next()) && read_more(patience)) {
+  }
   if (!message) return std::nullopt;
   std::optional<model::Update> update = protocol::decode_update(*message);
   if (!update) throw protocol::StreamError("a message cannot be decoded");
-  if (update->end && update->end->reason == model::EndReason::refused) fail("cannot profile {}: {}", name_, update->end->message);
+  if (update->end && update->end->reason == model::EndReason::refused)
+    fail("cannot profile {}: {}", name_, update->end->message);
   if (updates_ == 0 && !update->jvm) throw protocol::StreamError("it does not begin with a description of the JVM");
   ++updates_;
   at_end_ = update->end.has_value();

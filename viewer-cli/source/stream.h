@@ -35,7 +35,8 @@ class Stream {
   void copy_to(std::function<void(std::string_view)> sink);
 
  private:
-  Stream(protocol::Descriptor input, std::string name, bool live) : input_(std::move(input)), name_(std::move(name)), live_(live) {}
+  Stream(protocol::Descriptor input, std::string name, bool live)
+      : input_(std::move(input)), name_(std::move(name)), live_(live) {}
 
   bool read_more(std::chrono::milliseconds patience);
   void stop_at_damage(const std::string& what);

@@ -27,8 +27,9 @@ class ProgressBar : Pinned {
     constexpr int64_t kCells = 24;
     const auto filled = static_cast<size_t>(whole ? std::min(kCells, elapsed * kCells / std::max(*whole, 1us)) : 0);
     const std::string bar = whole ? std::format("[{:<{}}] ", std::string(filled, '#'), kCells) : "";
-    protocol::write_all(STDERR_FILENO, std::format("\r\x1b[K{}{} s, {}; Ctrl-C ends it", bar, elapsed / 1s,
-                                                   count_text(totals.young_collections + totals.full_collections, "GC")));
+    protocol::write_all(STDERR_FILENO,
+                        std::format("\r\x1b[K{}{} s, {}; Ctrl-C ends it", bar, elapsed / 1s,
+                                    count_text(totals.young_collections + totals.full_collections, "GC")));
   }
 
  private:
@@ -39,7 +40,8 @@ class ProgressBar : Pinned {
 }  // namespace
 
 void watch(Stream& stream, model::Recording& recording, const WatchPlan& plan, const std::function<bool()>& on_update) {
-  if (plan.settle && !stream.is_live()) misuse("--settle forces a GC, so it needs a running JVM, not {}", stream.name());
+  if (plan.settle && !stream.is_live())
+    misuse("--settle forces a GC, so it needs a running JVM, not {}", stream.name());
   const Clock::time_point started = Clock::now();
   ProgressBar progress(plan.shows_progress && stream.is_live());
   std::optional<Clock::time_point> last_heard;  // once asked to finish
@@ -53,7 +55,8 @@ void watch(Stream& stream, model::Recording& recording, const WatchPlan& plan, c
     if (!stream.is_live()) continue;
 
     Clock::duration elapsed = Clock::now() - started;
-    if (plan.counts_agent_history) elapsed = std::max<Clock::duration>(elapsed, std::chrono::microseconds(recording.summary.totals.elapsed_us));
+    if (plan.counts_agent_history)
+      elapsed = std::max<Clock::duration>(elapsed, std::chrono::microseconds(recording.summary.totals.elapsed_us));
     progress.draw(elapsed, plan.duration, recording.summary.totals);
     if (!last_heard && (interrupted() || (plan.duration && elapsed >= *plan.duration))) {
       stream.request({.finish = true, .full_gc = plan.settle});

@@ -1,0 +1,2 @@
+add_executable(stretch_recording EXCLUDE_FROM_ALL stretch_recording.cpp)
+target_link_libraries(stretch_recording PRIVATE tenure_viewer)
