@@ -32,7 +32,7 @@ Element verdict_line(const View& view) {
       findings.empty() ? "" : ": " + group_label(view.recording, findings.front()->group, model::Grouping::line);
   if (diagnosis.verdict() == model::Verdict::undetermined) rest = ": it needs an old collection";
   return ftxui::hbox({line(std::format("Verdict: {}", term(diagnosis.verdict()).words)) | ftxui::bold |
-                          view.tint(bad ? Color::Red : Color::Default),
+                          view.tint(bad ? Color(Color::Red) : Color()),
                       line(rest) | ftxui::xflex_shrink});
 }
 
