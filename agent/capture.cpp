@@ -57,9 +57,9 @@ void Capture::stop() {
 
 uint64_t Capture::elapsed_us() const { return (now_ns() - started_ns_) / 1000; }
 
-bool Capture::collect() {
-  const bool eventful = !recorder_.journal().is_empty();
-  if (eventful) {
+size_t Capture::collect() {
+  const size_t events = recorder_.journal().size();
+  if (events > 0) {
     const uint64_t began = nanoseconds_on(CLOCK_THREAD_CPUTIME_ID);
     recorder_.journal().drain(reader_);
     reading_ns_ += nanoseconds_on(CLOCK_THREAD_CPUTIME_ID) - began;
@@ -74,7 +74,7 @@ bool Capture::collect() {
   totals.agent_thread_cpu_us = nanoseconds_on(CLOCK_THREAD_CPUTIME_ID) / 1000;
   totals.process_cpu_us = (nanoseconds_on(CLOCK_PROCESS_CPUTIME_ID) - process_cpu_at_start_ns_) / 1000;
   if (!fixed_interval_) steer();
-  return eventful;
+  return events;
 }
 
 void Capture::steer() {

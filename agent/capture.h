@@ -17,8 +17,8 @@ class Capture : Pinned {
   Capture(Host& host, JNIEnv* jni, hotspot::TlabSampler& sampler, const Options& options, model::Profile& profile);
   ~Capture();
 
-  // Brings the profile up to date, and steers the sampling rate. Returns whether anything had happened.
-  bool collect();
+  // Brings the profile up to date, and steers the sampling rate. Returns how many events had been waiting.
+  size_t collect();
   void stop();
 
   [[nodiscard]] uint64_t elapsed_us() const;

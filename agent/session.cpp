@@ -63,9 +63,10 @@ class Session : Pinned {
 
   void run() {
     const Clock::time_point started = Clock::now();
+    std::chrono::milliseconds rest = 10ms;
     for (;;) {
       const Mailbox::Mail mail = host_.mailbox.take();
-      const bool eventful = collect();
+      const size_t events = collect();
       if (!mail.exhaustions.empty()) record_exhaustion(mail.exhaustions);
       if (mail.exit != Mailbox::Exit::none) finish_for_exit(mail.exit);
       host_.mailbox.acknowledge();
@@ -74,7 +75,10 @@ class Session : Pinned {
       if (now >= next_survey_) survey(true);
       if (file_) file_->pump(now);
       server_.pump(now);
-      server_.run_for(eventful ? 50ms : 200ms);
+      // Come back well before the journal is crowded.
+      constexpr size_t kCrowd = 1500;
+      rest = std::clamp(events > kCrowd ? rest / 2 : rest * 2, 5ms, events > 0 ? 50ms : 200ms);
+      server_.run_for(rest);
 
       constexpr auto kFirstViewerWait = 10s;
       if (ends_with_viewers_ && server_.viewers() == 0 &&
@@ -90,11 +94,11 @@ class Session : Pinned {
   }
 
  private:
-  bool collect() {
-    const bool eventful = capture_.collect();
+  size_t collect() {
+    const size_t events = capture_.collect();
     const uint64_t unloadings = profile_.totals().full_collections + profile_.totals().marking_cycles;
     if (std::exchange(unloadings_, unloadings) != unloadings) host_.classes.on_unloading_collection();
-    return eventful;
+    return events;
   }
 
   // Without `with_classes` it makes no call into the JVM, and so never waits for a safepoint.

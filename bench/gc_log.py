@@ -70,5 +70,7 @@ def read(path: Path) -> GcLog:
     if "Using G1" in text:
         return read_unified_g1(text)
     log = read_g1(text) if "garbage-first" in text else read_generational(text)
-    log.pause_seconds = sum(map(float, re.findall(r", ([\d.]+) secs\]\s*(?:\[Times|\n   \[Parallel|\n   \[Eden)", text)))
+    log.pause_seconds = sum(
+        map(float, re.findall(r", ([\d.]+) secs\]\s*(?:\[Times|\n   \[Parallel|\n   \[Eden)", text))
+    )
     return log

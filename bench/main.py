@@ -12,8 +12,16 @@ import viewer_speed
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="./dev bench", description="Prints the tables of docs/performance.md and docs/prediction.md.")
-    parser.add_argument("--async-profiler", type=Path, default=os.environ.get("ASYNC_PROFILER"), metavar="LIBRARY", help="libasyncProfiler.so, to measure beside")
+    parser = argparse.ArgumentParser(
+        prog="./dev bench", description="Prints the tables of docs/performance.md and docs/prediction.md."
+    )
+    parser.add_argument(
+        "--async-profiler",
+        type=Path,
+        default=os.environ.get("ASYNC_PROFILER"),
+        metavar="LIBRARY",
+        help="libasyncProfiler.so, to measure beside",
+    )
     parser.add_argument("--rounds", type=int, default=5, help="runs of each variant, at least 2")
     parser.add_argument("--details", action="store_true", help="list every case of `predict`")
     parts: dict[str, Callable[[argparse.Namespace], None]] = {

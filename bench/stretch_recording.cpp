@@ -12,14 +12,18 @@ namespace tenure {
 namespace {
 
 model::Update summary_of(const model::Summary& summary, uint64_t laps) {
-  const auto scale = [laps](model::Estimate& estimate) { estimate = {estimate.bytes * static_cast<double>(laps), estimate.variance}; };
+  const auto scale = [laps](model::Estimate& estimate) {
+    estimate = {estimate.bytes * static_cast<double>(laps), estimate.variance};
+  };
   model::Update update{.still_alive = summary.still_alive, .totals = summary.totals, .ends_summary = true};
   for (const auto& [origin, row] : summary.allocations) scale(update.allocations.emplace_back(row).allocated);
   for (const auto& [origin, row] : summary.promotions) scale(update.promotions.emplace_back(row).promoted);
   for (const auto& [key, cell] : summary.deaths) update.deaths.push_back(cell);
   scale(update.totals->sampled);
   scale(update.totals->estimated_promoted);
-  for (uint64_t* total : {&update.totals->allocated_bytes, &update.totals->measured_promoted_bytes, &update.totals->young_collections}) *total *= laps;
+  for (uint64_t* total :
+       {&update.totals->allocated_bytes, &update.totals->measured_promoted_bytes, &update.totals->young_collections})
+    *total *= laps;
   return update;
 }
 
@@ -28,7 +32,9 @@ int stretch(const std::string& source, uint64_t hours, const std::string& output
   constexpr uint64_t kMicrosecondsPerPause = 200'000;
   constexpr int64_t kSummaryBytesPerPause = 500;
   const model::Recording real = viewer::load_recording({.source = source});
-  std::string out = protocol::stream_header() + protocol::encode(model::Update{.jvm = real.jvm, .names = real.names, .known_flags = real.known_flags});
+  std::string out =
+      protocol::stream_header() +
+      protocol::encode(model::Update{.jvm = real.jvm, .names = real.names, .known_flags = real.known_flags});
   int64_t credit = 2'000'000;
   for (uint64_t index = 0; index < hours * kPausesPerHour; ++index) {
     const uint64_t lap = index / real.collections.size();
@@ -54,5 +60,6 @@ int stretch(const std::string& source, uint64_t hours, const std::string& output
 }  // namespace tenure
 
 int main(int count, char** words) {
-  return tenure::viewer::exit_code_of([&] { return count == 4 ? tenure::stretch(words[1], std::stoull(words[2]), words[3]) : 2; });
+  return tenure::viewer::exit_code_of(
+      [&] { return count == 4 ? tenure::stretch(words[1], std::stoull(words[2]), words[3]) : 2; });
 }

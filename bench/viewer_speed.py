@@ -52,6 +52,9 @@ def first_frame(recording: Path) -> str:
 
 def run() -> None:
     recordings = [stretched(1), stretched(10)]
-    rows = [["Command", "One hour", "Ten hours"], ["(size)", *(f"{path.stat().st_size / 2**20:.1f} MB" for path in recordings)]]
+    rows = [
+        ["Command", "One hour", "Ten hours"],
+        ["(size)", *(f"{path.stat().st_size / 2**20:.1f} MB" for path in recordings)],
+    ]
     rows += [[f"`{' '.join(command)}`", *(timed([*command, str(path)]) for path in recordings)] for command in COMMANDS]
     jvm.print_table([*rows, ["`top`, first frame", *map(first_frame, recordings)]])

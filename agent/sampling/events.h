@@ -88,11 +88,11 @@ class Journal {
     return queue_.size() + 2 < kCells && boxed_bytes_.load(std::memory_order_relaxed) < kAllBytes;
   }
 
-  [[nodiscard]] bool is_empty() const { return queue_.size() == 0; }
+  [[nodiscard]] size_t size() const { return queue_.size(); }
 
-  // The share of the room for samples that is free, if at most `allowance` events may wait.
-  [[nodiscard]] double room(double allowance) const {
-    const double cells = static_cast<double>(queue_.size()) / std::min<double>(allowance, kCells - kCellsForPauses);
+  // The share of the room for samples that is free.
+  [[nodiscard]] double room() const {
+    const double cells = static_cast<double>(queue_.size()) / (kCells - kCellsForPauses);
     return 1 - std::max(cells, static_cast<double>(boxed_bytes_.load(std::memory_order_relaxed)) / kDefinitionBytes);
   }
 

@@ -22,10 +22,11 @@ SampleRecorder::SampleRecorder(const hotspot::Vm& vm, const hotspot::WeakSlots& 
 double SampleRecorder::interval() const noexcept {
   // Past half of any store, samples get rarer and heavier so fast that the store never fills.
   constexpr double kLeastRoom = 0.01;
-  const double pressure =
-      0.5 /
-      std::clamp(std::min(tracker_.room(), journal_.room(allowance_.load(std::memory_order_relaxed))), kLeastRoom, 0.5);
-  return interval_.load(std::memory_order_relaxed) * pressure * pressure * pressure;
+  const double pressure = 0.5 / std::clamp(std::min(tracker_.room(), journal_.room()), kLeastRoom, 0.5);
+  // A burst thins them gently: a few very heavy samples would spoil every estimate.
+  const double burst =
+      std::max(1.0, 2 * static_cast<double>(journal_.size()) / allowance_.load(std::memory_order_relaxed));
+  return interval_.load(std::memory_order_relaxed) * burst * burst * pressure * pressure * pressure;
 }
 
 void SampleRecorder::lose(SampleId id) {

@@ -59,7 +59,7 @@ class SampleRecorder final : public hotspot::AllocationSink {
   std::vector<Waiting> waiting_;
   uint32_t pauses_ = 1;  // a ticket from before the last pause is void
   std::atomic<double> interval_{0};
-  std::atomic<double> allowance_{0};
+  std::atomic<double> allowance_{SamplingRate{}.allowance};
   std::atomic<uint64_t> lost_{0};
 };
 

@@ -1,6 +1,7 @@
 #include "model/analysis/diagnosis.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "model/analysis/old_collections.h"
 #include "model/units.h"
@@ -20,6 +21,7 @@ double clock_of(const Collection& collection) { return static_cast<double>(colle
 
 struct Held {
   double bytes = 0;
+  double variance = 0;
   double recent_bytes = 0;
 };
 
@@ -28,6 +30,7 @@ Held held_by(const SiteGroup& group, const Collection& look) {
   for (const Holder& holder : look.estimated.holders) {
     if (!std::ranges::binary_search(group.sites, holder.site)) continue;
     held.bytes += holder.live.bytes;
+    held.variance += holder.live.variance;
     held.recent_bytes += static_cast<double>(holder.recent_bytes);
   }
   return held;
@@ -116,8 +119,10 @@ Diagnosis::Growth Diagnosis::growth_of(const SiteGroup& group) const {
   }
   constexpr double kRise = 1.1;
   const bool has_risen = levels.empty() || held.bytes > std::ranges::max(levels) * kRise;
-  const bool keeps_rising =
-      levels.size() >= 2 && std::ranges::is_sorted(levels) && levels.back() > levels.front() * kRise;
+  // Where objects turn over, each look is a new draw, and some rise by chance.
+  const double chance = 3.5 * std::sqrt(2 * held.variance);
+  const bool keeps_rising = levels.size() >= 2 && std::ranges::is_sorted(levels) &&
+                            levels.back() > levels.front() * kRise && held.bytes - levels.front() > chance;
   constexpr double kFewDeaths = 0.2;
   return has_risen && (died_share_of_settled(group) < kFewDeaths || keeps_rising) ? growth_of_old(held.bytes)
                                                                                   : Growth::no;

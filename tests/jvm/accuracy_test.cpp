@@ -60,8 +60,9 @@ TEST_P(Accuracy, IntervalsCoverTheTruth) {
 }
 
 TEST_P(Accuracy, AgesMatchTheJvmsTableAndTheModel) {
-  const Profiled run = profile(
-      GetParam(), "-Xms256m -Xmx256m -Xmn48m -XX:SurvivorRatio=2 -XX:-UseAdaptiveSizePolicy Lifetimes random 4000 3 8");
+  const Profiled run =
+      profile(GetParam(),
+              "-Xms256m -Xmx256m -Xmn48m -XX:SurvivorRatio=2 -XX:-UseAdaptiveSizePolicy Lifetimes random 24000 3 8");
   const Json& model = run.report.at("model").at("without_overflow");
   EXPECT_GT(model.at("samples"), 1000);
   EXPECT_GE(model.at("right").get<double>() / model.at("samples").get<double>(), 0.99);

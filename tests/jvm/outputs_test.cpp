@@ -24,17 +24,22 @@ std::string odd_recording() {
 }
 
 void expect_odd_names_as_text(const std::string& output) {
-  EXPECT_THAT(output, AllOf(HasSubstr(kOddClass), HasSubstr(kOddMethod), Not(HasSubstr("\x1b")), Not(HasSubstr("\u202e"))));
+  EXPECT_THAT(output,
+              AllOf(HasSubstr(kOddClass), HasSubstr(kOddMethod), Not(HasSubstr("\x1b")), Not(HasSubstr("\u202e"))));
 }
 
 TEST(Outputs, OddNamesStayTextAndAreRight) {
   const std::string recording = odd_recording();
-  for (const Words& command : {Words{"report", recording}, Words{"advise", recording}, Words{"predict", recording}, Words{"compare", recording, recording}}) {
+  for (const Words& command : {Words{"report", recording}, Words{"advise", recording}, Words{"predict", recording},
+                               Words{"compare", recording, recording}}) {
     expect_odd_names_as_text(tenure(command).out);
   }
-  EXPECT_EQ(report_of(recording).at("sites").at(0).at("method"), "=GiỏHàng\"',&<\x1b]0\a<!--<.script>.買い物 🛒\\`$(x)\n");
-  EXPECT_EQ(report_of(recording, {"--by", "thread"}).at("groups").at(0).at("name"), "=cmd;\x1b[2J</script>\u202e日本😀�");
-  EXPECT_THAT(tenure({"report", recording, "--by", "thread"}).out, HasSubstr(R"(=cmd;\u001b[2J</script>\u202e日本😀�)"));
+  EXPECT_EQ(report_of(recording).at("sites").at(0).at("method"),
+            "=GiỏHàng\"',&<\x1b]0\a<!--<.script>.買い物 🛒\\`$(x)\n");
+  EXPECT_EQ(report_of(recording, {"--by", "thread"}).at("groups").at(0).at("name"),
+            "=cmd;\x1b[2J</script>\u202e日本😀�");
+  EXPECT_THAT(tenure({"report", recording, "--by", "thread"}).out,
+              HasSubstr(R"(=cmd;\u001b[2J</script>\u202e日本😀�)"));
   expect_odd_names_as_text(tenure({"export", recording, "--format", "collapsed"}).out);
   EXPECT_THAT(tenure({"export", recording, "--format", "csv"}).out, HasSubstr(R"(,"'=GiỏHàng""',&<\u001b)"));
 }
@@ -48,10 +53,13 @@ double sum_over_sites(const Json& report, const std::string& key) {
 TEST(Outputs, CollapsedStacksAndCsvAddUpToTheReport) {
   const Json report = report_of(kKeptRecording);
   const auto column_sum = [](const std::string& options, const std::string& awk) {
-    return std::stod(shell(std::format("'{}' export '{}' {} | awk {}", tenure_command({})[0], kKeptRecording, options, awk)).out);
+    return std::stod(
+        shell(std::format("'{}' export '{}' {} | awk {}", tenure_command({})[0], kKeptRecording, options, awk)).out);
   };
-  EXPECT_NEAR(column_sum("--format collapsed", R"('{sum += $NF} END {printf "%.0f", sum}')"), sum_over_sites(report, "promoted_bytes"), 100);
-  EXPECT_EQ(column_sum("--format csv", R"(-F, '{sum += $21} END {printf "%.0f", sum}')"), report.at("totals").at("promoted_in_young_collections_bytes"));
+  EXPECT_NEAR(column_sum("--format collapsed", R"('{sum += $NF} END {printf "%.0f", sum}')"),
+              sum_over_sites(report, "promoted_bytes"), 100);
+  EXPECT_EQ(column_sum("--format csv", R"(-F, '{sum += $21} END {printf "%.0f", sum}')"),
+            report.at("totals").at("promoted_in_young_collections_bytes"));
 }
 
 TEST(Outputs, PprofReadsTheExportWithTheReportsTotals) {
@@ -60,9 +68,12 @@ TEST(Outputs, PprofReadsTheExportWithTheReportsTotals) {
   const std::string path = scratch_path(".pb.gz");
   ASSERT_EQ(tenure({"export", recording, "--format", "pprof", "-o", path}).status, 0);
   const Json report = report_of(recording);
-  for (const auto& [type, key] : {std::pair<std::string, std::string>{"allocated", "allocated_bytes"}, {"promoted", "promoted_bytes"},
-                                  {"died_in_old", "died_in_old_bytes"}, {"still_alive", "alive_in_old_bytes"}}) {
-    const std::string top = run({"go", "tool", "pprof", "-top", "-unit=B", "-symbolize=none", "-sample_index=" + type, path}).out;
+  for (const auto& [type, key] : {std::pair<std::string, std::string>{"allocated", "allocated_bytes"},
+                                  {"promoted", "promoted_bytes"},
+                                  {"died_in_old", "died_in_old_bytes"},
+                                  {"still_alive", "alive_in_old_bytes"}}) {
+    const std::string top =
+        run({"go", "tool", "pprof", "-top", "-unit=B", "-symbolize=none", "-sample_index=" + type, path}).out;
     std::smatch total;
     ASSERT_TRUE(std::regex_search(top, total, std::regex(R"(of (\d+)B total)"))) << top;
     EXPECT_NEAR(std::stod(total[1]), sum_over_sites(report, key), 100) << type;
@@ -75,15 +86,20 @@ TEST(Outputs, ThePageDrawsInChromiumWithNoErrorAndNoRequest) {
   const std::string page = scratch_path(".html");
   ASSERT_EQ(tenure({"report", odd_recording(), "--format", "html", "-o", page}).status, 0);
   // The page's own policy turns any request into a console error. This presses every button once it has drawn.
-  write_file(page, viewer::read_file(page) + "<script>for (const button of [...document.querySelectorAll('button')].reverse()) button.click()</script>");
-  Words command = words("chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-                        "--disable-component-update --disable-sync --enable-logging=stderr --dump-dom");
+  write_file(
+      page,
+      viewer::read_file(page) +
+          "<script>for (const button of [...document.querySelectorAll('button')].reverse()) button.click()</script>");
+  Words command = words(
+      "chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
+      "--disable-component-update --disable-sync --enable-logging=stderr --dump-dom");
   if (::geteuid() == 0) command.emplace_back("--no-sandbox");
   const Outcome shown = run(command + Words{"--user-data-dir=" + scratch_path().string(), "file://" + page});
   EXPECT_THAT(shown.err, Not(HasSubstr("CONSOLE")));
   const std::string drawn = shown.out.substr(shown.out.rfind("<h1>"));
-  EXPECT_THAT(drawn, AllOf(HasSubstr("Verdict: premature promotion"), HasSubstr("class=\"uplot\""), HasSubstr("class=\"heat\""),
-                           HasSubstr("d3-flame-graph-label"), HasSubstr("aria-pressed=\"true\">allocated"), HasSubstr("Sites by promoted bytes"),
+  EXPECT_THAT(drawn, AllOf(HasSubstr("Verdict: premature promotion"), HasSubstr("class=\"uplot\""),
+                           HasSubstr("class=\"heat\""), HasSubstr("d3-flame-graph-label"),
+                           HasSubstr("aria-pressed=\"true\">allocated"), HasSubstr("Sites by promoted bytes"),
                            HasSubstr(R"(=GiỏHàng"',&amp;&lt;\u001b]0\u0007&lt;!--&lt;.script&gt;.買い物 🛒)")));
 }
 
@@ -92,7 +108,8 @@ std::string fetch(const std::string& url) { return run({"curl", "--silent", "--g
 std::string await_match(Subprocess& process, const char* pattern) {
   std::smatch match;
   std::string log;
-  EXPECT_TRUE(eventually([&] { return std::regex_search(log = process.err(), match, std::regex(pattern)) || !process.is_running(); }));
+  EXPECT_TRUE(eventually(
+      [&] { return std::regex_search(log = process.err(), match, std::regex(pattern)) || !process.is_running(); }));
   return match.empty() ? "" : match.str(1);
 }
 
@@ -105,44 +122,60 @@ TEST(Outputs, PrometheusScrapesTwoJvms) {
   std::string metrics;
   ASSERT_TRUE(eventually([&] {
     metrics = fetch(address + "/metrics");
-    return metrics.find("openSession") != std::string::npos && metrics.find("Giỏ") != std::string::npos && metrics.find("next_old") != std::string::npos;
+    return metrics.find("openSession") != std::string::npos && metrics.find("Giỏ") != std::string::npos &&
+           metrics.find("next_old") != std::string::npos;
   }));
   const Outcome checked = run({"promtool", "check", "metrics"}, metrics);
   EXPECT_EQ(checked.status, 0) << checked.err;
   const std::string rules = TENURE_SOURCE "/docs/monitoring/alerts.yml";
   EXPECT_EQ(run({"promtool", "check", "rules", rules}).status, 0);
-  const std::string shipped = viewer::read_file(rules) + viewer::read_file(TENURE_SOURCE "/docs/monitoring/dashboard.json");
+  const std::string shipped =
+      viewer::read_file(rules) + viewer::read_file(TENURE_SOURCE "/docs/monitoring/dashboard.json");
   const std::regex name("tenure_[a-z_]+");
-  for (std::sregex_iterator used(shipped.begin(), shipped.end(), name); used != std::sregex_iterator(); ++used) EXPECT_THAT(metrics, HasSubstr("\n" + used->str() + "{"));
+  for (std::sregex_iterator used(shipped.begin(), shipped.end(), name); used != std::sregex_iterator(); ++used)
+    EXPECT_THAT(metrics, HasSubstr("\n" + used->str() + "{"));
 
   const std::string configuration = scratch_path();
-  write_file(configuration, std::format("scrape_configs: [{{job_name: tenure, scrape_interval: 1s, static_configs: [{{targets: ['{}']}}]}}]", address));
-  Subprocess prometheus({"prometheus", "--config.file", configuration, "--storage.tsdb.path", scratch_path(), "--web.listen-address", "127.0.0.1:0"});
-  const std::string query = await_match(prometheus, R"(msg="Listening on" address=(127\.0\.0\.1:\d+))") + "/api/v1/query?query=";
+  write_file(
+      configuration,
+      std::format("scrape_configs: [{{job_name: tenure, scrape_interval: 1s, static_configs: [{{targets: ['{}']}}]}}]",
+                  address));
+  Subprocess prometheus({"prometheus", "--config.file", configuration, "--storage.tsdb.path", scratch_path(),
+                         "--web.listen-address", "127.0.0.1:0"});
+  const std::string query =
+      await_match(prometheus, R"(msg="Listening on" address=(127\.0\.0\.1:\d+))") + "/api/v1/query?query=";
   ASSERT_TRUE(eventually([&] { return fetch(query + "sum(tenure_up)").find(R"(,"2"])") != std::string::npos; }));
   const Json sites = Json::parse(fetch(query + "tenure_site_promoted_bytes_total{main=%22OddNames%22}"));
   expect_odd_names_as_text(sites.at("data").at("result").at(0).at("metric").at("site"));
 
   odd.signal(SIGKILL);
-  EXPECT_TRUE(eventually([&] { return fetch(address + "/metrics").find("main=\"OddNames\"} 0\n") != std::string::npos; }));
+  EXPECT_TRUE(
+      eventually([&] { return fetch(address + "/metrics").find("main=\"OddNames\"} 0\n") != std::string::npos; }));
 }
 
 TEST(Package, WorksUnpackedElsewhereWithAnEmptyEnvironment) {
   const fs::path folder = scratch_path(" with a space");
   ASSERT_EQ(run({"cmake", "--install", TENURE_BUILD, "--prefix", folder}).status, 0);
-  for (const char* file : {"share/tenure/stream.proto", "share/man/man1/tenure.1", "share/doc/tenure/LICENSE", "share/doc/tenure/third-party/ftxui/LICENSE",
-                           "share/doc/tenure/third-party/chart-licenses.txt"}) {
+  for (const char* file :
+       {"share/tenure/stream.proto", "share/man/man1/tenure.1", "share/doc/tenure/LICENSE",
+        "share/doc/tenure/third-party/ftxui/LICENSE", "share/doc/tenure/third-party/chart-licenses.txt"}) {
     EXPECT_TRUE(fs::exists(folder / file)) << file;
   }
   for (const char* program : {"bin/tenure", "lib/tenure-top", "lib/libtenure.so"}) {
-    EXPECT_THAT(run({"env", "-i", "ldd", folder / program}).out, AllOf(HasSubstr("libc.so"), Not(HasSubstr("not found")), Not(HasSubstr(TENURE_JDK8)), Not(HasSubstr(TENURE_BUILD))));
+    EXPECT_THAT(run({"env", "-i", "ldd", folder / program}).out,
+                AllOf(HasSubstr("libc.so"), Not(HasSubstr("not found")), Not(HasSubstr(TENURE_JDK8)),
+                      Not(HasSubstr(TENURE_BUILD))));
   }
   Service service(Target().java(kSmallHeap + std::string("CheckoutService 0 500")));
-  EXPECT_THAT(run({"env", "-i", folder / "bin/tenure", "report", service.pid_text(), "-d", "1s"}).out, HasSubstr("CheckoutService.renderPage"));
+  EXPECT_THAT(run({"env", "-i", folder / "bin/tenure", "report", service.pid_text(), "-d", "1s"}).out,
+              HasSubstr("CheckoutService.renderPage"));
 
   const auto completions = [&](const std::string& typed) {
-    return run({"bash", "-c", R"(. "$0/share/bash-completion/completions/tenure"; COMP_WORDS=(tenure $1); COMP_CWORD=$((${#COMP_WORDS[@]} - 1));
-                                 _tenure "$0/bin/tenure"; echo "${COMPREPLY[*]}")", folder, typed}).out;
+    return run({"bash", "-c",
+                R"(. "$0/share/bash-completion/completions/tenure"; COMP_WORDS=(tenure $1); COMP_CWORD=$((${#COMP_WORDS[@]} - 1));
+                                 _tenure "$0/bin/tenure"; echo "${COMPREPLY[*]}")",
+                folder, typed})
+        .out;
   };
   EXPECT_EQ(completions("re"), "record report\n");
   EXPECT_EQ(completions("report --si"), "--since\n");

@@ -18,7 +18,8 @@ std::string random_flags(std::mt19937& random) {
   std::string flags;
   const auto maybe = [&](int percent, std::string_view form, int low, int high) {
     const int value = std::uniform_int_distribution(low, high)(random);
-    if (std::uniform_int_distribution(0, 99)(random) < percent) flags += std::vformat(form, std::make_format_args(value)) + " ";
+    if (std::uniform_int_distribution(0, 99)(random) < percent)
+      flags += std::vformat(form, std::make_format_args(value)) + " ";
     return value;
   };
   const int heap = maybe(85, "-Xmx{}m", 40, 5000);
@@ -54,7 +55,8 @@ void expect_same_sizes(const model::HeapGeometry& ours, const std::string& print
 
 // Fifty sets on each of four collectors.
 TEST_P(Prediction, SpaceSizesEqualTheJvmsOnRandomFlags) {
-  const model::Recording recording = viewer::load_recording({.source = profile(GetParam(), "CheckoutService 1").recording});
+  const model::Recording recording =
+      viewer::load_recording({.source = profile(GetParam(), "CheckoutService 1").recording});
   std::mt19937 random(static_cast<uint32_t>(GetParam().collector));
   for (int i = 0; i < 50; ++i) {
     const std::string flags = random_flags(random);
@@ -63,7 +65,8 @@ TEST_P(Prediction, SpaceSizesEqualTheJvmsOnRandomFlags) {
     model::GcSettings settings = model::GcSettings::of(recording.jvm, recording.known_flags);
     settings.apply(words(flags));
     if (real.status == 0) {
-      expect_same_sizes(model::HeapGeometry::of(settings), shell(std::format("grep -E 'Size |Threshold | space ' <<'END'\n{}\nEND", real.out)).out);
+      expect_same_sizes(model::HeapGeometry::of(settings),
+                        shell(std::format("grep -E 'Size |Threshold | space ' <<'END'\n{}\nEND", real.out)).out);
     } else {
       EXPECT_THROW(model::HeapGeometry::of(settings), model::InvalidFlags) << real.out << real.err;
     }
@@ -75,19 +78,24 @@ TEST_P(Prediction, AdviceCuresTheRealJvmAsPredicted) {
   const Profiled before = profile(GetParam(), flags + "CheckoutService 8000");
   const Json choices = tenure_json({"advise", before.recording, "--heap", "512m"}).at("choices");
   ASSERT_FALSE(choices.empty());
-  for (const Json& choice : choices) EXPECT_EQ(run(GetParam().java(flags + viewer::joined(choice.at("flags")) + " -version")).status, 0) << choice.at("flags");
+  for (const Json& choice : choices)
+    EXPECT_EQ(run(GetParam().java(flags + viewer::joined(choice.at("flags")) + " -version")).status, 0)
+        << choice.at("flags");
 
   const Profiled after = profile(GetParam(), flags + viewer::joined(choices[0].at("flags")) + " CheckoutService 8000");
   EXPECT_LT(after.total("promoted_bytes"), before.total("promoted_bytes") / 10);
   const Json compared = tenure_json({"compare", before.recording, after.recording});
-  EXPECT_NEAR(compared.at("predicted").at("young_collections"), after.total("young_collections"), 0.06 * after.total("young_collections") + 1);
+  EXPECT_NEAR(compared.at("predicted").at("young_collections"), after.total("young_collections"),
+              0.06 * after.total("young_collections") + 1);
   EXPECT_LE(compared.at("after").at("promoted_bytes"), compared.at("high").at("promoted_bytes"));
 }
 
 INSTANTIATE_TEST_SUITE_P(, Prediction, testing::ValuesIn(targets()), target_name);
 
 TEST(Advice, CanBeToChangeNothingOrTheCodeOrToRecordMore) {
-  const auto advice_on = [](const std::string& arguments) { return tenure_json({"advise", profile({"8", Collector::serial}, arguments).recording}); };
+  const auto advice_on = [](const std::string& arguments) {
+    return tenure_json({"advise", profile({"8", Collector::serial}, arguments).recording});
+  };
   EXPECT_EQ(advice_on(kSmallHeap + std::string("Stacks depth 5 1000")).at("advice"), "change_nothing");
   EXPECT_EQ(advice_on("-Xms96m -Xmx96m -Xmn24m Exhaustion heap").at("advice"), "change_code");
   const Json crowded = advice_on("-Xms96m -Xmx96m -Xmn24m Lifetimes ring 3000 40 20");
@@ -117,7 +125,9 @@ TEST(Simulation, EachScenarioMatchesItsTwinOnRealSerialGc) {
       EXPECT_EQ(real[i + 1].at("kind"), simulated[i].at("kind"));
       EXPECT_EQ(real[i + 1].at("threshold"), simulated[i].at("threshold"));
       for (const std::string& space : words("eden s0 s1 tenured")) {
-        EXPECT_NEAR(real[i + 1].at("after").at(space).get<double>() - (space == "tenured" ? own_objects : 0), simulated[i].at("after").at(space), 64 << 10) << space << i;
+        EXPECT_NEAR(real[i + 1].at("after").at(space).get<double>() - (space == "tenured" ? own_objects : 0),
+                    simulated[i].at("after").at(space), 64 << 10)
+            << space << i;
       }
     }
   }

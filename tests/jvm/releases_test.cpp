@@ -11,7 +11,8 @@ using Smoke = OnEachTarget;
 TEST_P(Smoke, FindsTheCulpritAtLaunchAndCountsAsTheLogDoes) {
   const Profiled run = profile(GetParam(), "-Xms96m -Xmx96m -Xmn24m CheckoutService 4000");
   EXPECT_EQ(run.report.at("verdict"), "premature_promotion");
-  EXPECT_EQ(run.report.at("sites").at(0).at("application_frame"), (Json{{"method", "CheckoutService.openSession"}, {"line", 19}}));
+  EXPECT_EQ(run.report.at("sites").at(0).at("application_frame"),
+            (Json{{"method", "CheckoutService.openSession"}, {"line", 19}}));
   EXPECT_EQ(run.total("young_collections"), run.log.young_collections);
   EXPECT_EQ(run.total("full_collections"), run.log.full_collections);
   EXPECT_NEAR(run.report.at("totals").at("estimated").at("allocated_bytes").get<double>() / (1 << 20), 4000, 240);
@@ -19,7 +20,9 @@ TEST_P(Smoke, FindsTheCulpritAtLaunchAndCountsAsTheLogDoes) {
 
 TEST_P(Smoke, AttachesUnderHeapVerification) {
   Service service(GetParam().java(std::format("{}{}Chaos 0 3", kSmallHeap, kVerifyHeap)));
-  EXPECT_GT(site_in(report_of(service.pid_text(), {"-d", "0.3s", "--settle", "--interval", "16k"}), "Chaos.keep").at("samples"), 0);
+  EXPECT_GT(site_in(report_of(service.pid_text(), {"-d", "0.3s", "--settle", "--interval", "16k"}), "Chaos.keep")
+                .at("samples"),
+            0);
   service.expect_unharmed();
 }
 
@@ -34,7 +37,8 @@ Words java_without_collector(const std::string& jdk, const std::string& argument
 TEST(Releases, OtherCollectorsAreRefusedByNameAndLeftAlone) {
   for (const std::string& collector : words("ZGC Shenandoah Epsilon")) {
     const Words java = java_without_collector(
-        "21", std::format("-Xmx1g -XX:+UnlockExperimentalVMOptions -XX:+Use{} Footprint 0 600000", collector == "ZGC" ? collector : collector + "GC"));
+        "21", std::format("-Xmx1g -XX:+UnlockExperimentalVMOptions -XX:+Use{} Footprint 0 600000",
+                          collector == "ZGC" ? collector : collector + "GC"));
     Service service(java);
     const Outcome attach = tenure({"report", service.pid_text()});
     EXPECT_EQ(attach.status, 1);
@@ -51,7 +55,8 @@ TEST(Releases, OtherCollectorsAreRefusedByNameAndLeftAlone) {
 
 TEST(Releases, SayWhatToDoWhereDynamicLoadingIsOffOrWarns) {
   Service forbids(Target{"21"}.java("-XX:-EnableDynamicAgentLoading Footprint 0 600000"));
-  EXPECT_THAT(tenure({"report", forbids.pid_text()}).err, HasSubstr("-XX:-EnableDynamicAgentLoading; restart it under `tenure run`"));
+  EXPECT_THAT(tenure({"report", forbids.pid_text()}).err,
+              HasSubstr("-XX:-EnableDynamicAgentLoading; restart it under `tenure run`"));
   Service warns(Target{"25"}.java("Footprint 0 600000"));
   const Outcome outcome = tenure({"report", warns.pid_text(), "-d", "0s"});
   EXPECT_EQ(outcome.status, 0);

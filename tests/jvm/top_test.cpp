@@ -16,18 +16,25 @@ class Top : public testing::Test {
     if (started_) tmux({"kill-server"});
   }
 
-  std::string tmux(const Words& arguments) { return run(Words{"tmux", "-u", "-f", "/dev/null", "-S", socket_} + arguments).out; }
+  std::string tmux(const Words& arguments) {
+    return run(Words{"tmux", "-u", "-f", "/dev/null", "-S", socket_} + arguments).out;
+  }
 
   // `command` has "$0" for tenure. Afterwards the shell says whether the terminal is as it was.
   void start(const std::string& command) {
     started_ = true;
-    tmux({"new-session", "-d", "-x", "80", "-y", "24", "bash", "-c",
-          std::format(R"sh(was=$(stty -g); {}; echo "exit $?"; [ "$was" = "$(stty -g)" ] && echo restored; sleep 600)sh", command), tenure_command({})[0]});
+    tmux(
+        {"new-session", "-d", "-x", "80", "-y", "24", "bash", "-c",
+         std::format(R"sh(was=$(stty -g); {}; echo "exit $?"; [ "$was" = "$(stty -g)" ] && echo restored; sleep 600)sh",
+                     command),
+         tenure_command({})[0]});
   }
 
   std::string screen() { return tmux({"capture-pane", "-p"}); }
 
-  void await(const std::string& text) { ASSERT_TRUE(eventually([&] { return screen().find(text) != std::string::npos; })) << text << "\n" << screen(); }
+  void await(const std::string& text) {
+    ASSERT_TRUE(eventually([&] { return screen().find(text) != std::string::npos; })) << text << "\n" << screen();
+  }
 
   void press(const std::string& keys, const std::string& until) {
     tmux(Words{"send-keys"} + words(keys));
@@ -62,7 +69,8 @@ TEST_F(Top, ReplaysARecordingStepByStep) {
   press("/ S e s s Enter Enter", "Median lifetime");
   expect_snapshot("site");
   press("3 Y Y r r a", "-XX:-UseAdaptiveSizePolicy");
-  EXPECT_THAT(screen(), testing::AllOf(HasSubstr("-XX:SurvivorRatio=6"), HasSubstr("-Xmn37m"), testing::ContainsRegex("mean Eden +[0-9.]+ MB +28.0 MB")));
+  EXPECT_THAT(screen(), testing::AllOf(HasSubstr("-XX:SurvivorRatio=6"), HasSubstr("-Xmn37m"),
+                                       testing::ContainsRegex("mean Eden +[0-9.]+ MB +28.0 MB")));
   press("q", "exit 0");
   expect_restored();
 }
@@ -82,7 +90,8 @@ TEST_F(Top, FollowsALiveJvmThroughAPipeAndAResize) {
 
 TEST_F(Top, RestoresTheTerminalOnAnySignalAndShowsOddNamesAsText) {
   Service service(Target{"8", Collector::serial}.java("-Xms64m -Xmx64m -Xmn16m -Xverify:none OddNames forever"));
-  start(std::format(R"(trap : INT QUIT; for signal in INT TERM HUP QUIT; do echo "gone"; "$0" top {}; done)", service.pid()));
+  start(std::format(R"(trap : INT QUIT; for signal in INT TERM HUP QUIT; do echo "gone"; "$0" top {}; done)",
+                    service.pid()));
   for (const std::string& signal : words("INT TERM HUP QUIT")) {
     await("[1 Heap]");
     press("2", R"(=GiỏHàng"',&<\u001b]0)");

@@ -22,7 +22,8 @@ std::vector<std::vector<uint64_t>> numbers_in(const std::string& text, const cha
 void read_jdk8(GcLog& log) {
   const auto count = [&](const char* pattern) { return numbers_in(log.text, pattern).size(); };
   log.young_collections = count(R"(\[(?:DefNew|ParNew|GC pause)|\[GC \([^\[]*\[PSYoungGen)");
-  log.full_collections = count(R"(\[Tenured|\[CMS[:0-9 ]|\[ParOldGen|\[Full GC \([^\[\n]*[KM]->)");
+  const bool g1 = log.text.find("+UseG1GC") != std::string::npos;
+  log.full_collections = count(g1 ? R"(\[Full GC \()" : R"(\[Tenured|\[CMS[:0-9 ]|\[ParOldGen)");
   log.remarks = count(R"(CMS Final Remark|\[GC remark)");
   for (const auto& kb : numbers_in(
            log.text, R"(: (\d+)K->(\d+)K\(\d+K\)(?:, [\d.]+ secs)?\] (\d+)K->(\d+)K\(\d+K\), [\d.]+ secs\] \[Times)")) {
@@ -45,7 +46,7 @@ void read_unified(GcLog& log) {
 
 GcLog read_gc_log(const std::filesystem::path& path) {
   GcLog log{.text = viewer::read_file(path)};
-  (log.text.starts_with("Using ") ? read_unified : read_jdk8)(log);
+  (log.text.find("CommandLine flags:") == std::string::npos ? read_unified : read_jdk8)(log);
   for (const auto& row : numbers_in(log.text, R"(- age +(\d+): +(\d+) bytes)"))
     model::add_at_age(log.age_bytes, static_cast<uint32_t>(row[0]), row[1]);
   return log;

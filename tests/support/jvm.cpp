@@ -92,11 +92,15 @@ Json report_of(const std::string& source, const Words& options) {
 }
 
 Json site_in(const Json& report, const std::string& method) {
+  // Loading a class on a method's behalf makes small sites there too.
+  Json largest;
   for (const Json& site : report.at("sites")) {
     const Json& caller = site.at("application_frame");
-    if (site.at("method") == method || (!caller.is_null() && caller.at("method") == method)) return site;
+    const bool inside = site.at("method") == method || (!caller.is_null() && caller.at("method") == method);
+    if (inside && (largest.is_null() || site.at("allocated_bytes") > largest.at("allocated_bytes"))) largest = site;
   }
-  throw std::runtime_error("no site in " + method);
+  if (largest.is_null()) throw std::runtime_error("no site in " + method);
+  return largest;
 }
 
 double standard_error(const Json& interval) {

@@ -24,23 +24,34 @@ TEST(Predict, WithNoFlagsGivesWhatWasObserved) {
 TEST(Predict, ReadsFlagsHoweverTheyArePasted) {
   const Json clean = predicted(words("-Xmn48m -XX:SurvivorRatio=3"));
   EXPECT_EQ(clean.at("spaces").at("max_young_bytes"), 48 << 20);
-  const std::string options = file_with("\xEF\xBB\xBF## heap\r\n-Xmn48M\r\n\r\n8:-XX:SurvivorRatio=3 \r\n9-:-XX:+UseZGC\r\n-Dname=a\r\n");
-  for (const Words& pasted : {words("-Xmn16m -XX:SurvivorRatio=3 -XX:+PrintGCDetails -XX:ReservedCodeCacheSize=64m -Xss1m -Xmn49152k"),
-                              words("nohup /opt/jdk/bin/java -server -Xmn48m -cp a.jar -XX:SurvivorRatio=3 com.shop.Main -Xmn1m"),
-                              Words{"java -Xmn48m \\\n -XX:SurvivorRatio=3 -jar app.jar --port 80"},
-                              Words{"JAVA_OPTS=\"-Xmn48m -XX:SurvivorRatio=3\""}, Words{options}, Words{"@" + options}}) {
+  const std::string options =
+      file_with("\xEF\xBB\xBF## heap\r\n-Xmn48M\r\n\r\n8:-XX:SurvivorRatio=3 \r\n9-:-XX:+UseZGC\r\n-Dname=a\r\n");
+  for (const Words& pasted :
+       {words("-Xmn16m -XX:SurvivorRatio=3 -XX:+PrintGCDetails -XX:ReservedCodeCacheSize=64m -Xss1m -Xmn49152k"),
+        words("nohup /opt/jdk/bin/java -server -Xmn48m -cp a.jar -XX:SurvivorRatio=3 com.shop.Main -Xmn1m"),
+        Words{"java -Xmn48m \\\n -XX:SurvivorRatio=3 -jar app.jar --port 80"},
+        Words{"JAVA_OPTS=\"-Xmn48m -XX:SurvivorRatio=3\""}, Words{options}, Words{"@" + options}}) {
     EXPECT_EQ(predicted(pasted).at("predicted"), clean.at("predicted")) << pasted[0];
   }
 }
 
 TEST(Predict, NamesAFlagThatItCannotTake) {
   for (const auto& [flags, cause] : std::initializer_list<std::pair<std::string, std::string>>{
-           {"-XX:SurviorRatio=4", "did you mean SurvivorRatio?"}, {"-XX:+UseG1Gc", "did you mean UseG1GC?"},
-           {"-XX:GCTimeRatio=4", "does not cover -XX:GCTimeRatio=4"}, {"-XX:+UseZGC", "-XX:+UseZGC"},
-           {"-XX:MaxTenuringThreshold=16", "at most 15"}, {"-XX:SurvivorRatio=0", "at least 1"}, {"-Xmn1.5g", "refuse -Xmn1.5g"},
-           {"-Xmn64MB", "refuse -Xmn64MB"}, {"-xmn64m", "refuse -xmn64m"}, {"-XX:+SurvivorRatio", "write -XX:SurvivorRatio=N"},
-           {"-XX:UseG1GC", "write -XX:+UseG1GC"}, {"-Xmx32m", "more than -Xmx32m"}, {"-XX:+UseG1GC -XX:+UseSerialGC", "together"},
-           {"-XX:+UseG1GC -XX:G1NewSizePercent=20", "UnlockExperimentalVMOptions"}, {"Xmn64m", "'Xmn64m' is neither"}}) {
+           {"-XX:SurviorRatio=4", "did you mean SurvivorRatio?"},
+           {"-XX:+UseG1Gc", "did you mean UseG1GC?"},
+           {"-XX:GCTimeRatio=4", "does not cover -XX:GCTimeRatio=4"},
+           {"-XX:+UseZGC", "-XX:+UseZGC"},
+           {"-XX:MaxTenuringThreshold=16", "at most 15"},
+           {"-XX:SurvivorRatio=0", "at least 1"},
+           {"-Xmn1.5g", "refuse -Xmn1.5g"},
+           {"-Xmn64MB", "refuse -Xmn64MB"},
+           {"-xmn64m", "refuse -xmn64m"},
+           {"-XX:+SurvivorRatio", "write -XX:SurvivorRatio=N"},
+           {"-XX:UseG1GC", "write -XX:+UseG1GC"},
+           {"-Xmx32m", "more than -Xmx32m"},
+           {"-XX:+UseG1GC -XX:+UseSerialGC", "together"},
+           {"-XX:+UseG1GC -XX:G1NewSizePercent=20", "UnlockExperimentalVMOptions"},
+           {"Xmn64m", "'Xmn64m' is neither"}}) {
     const Outcome outcome = tenure(Words{"predict", kKeptRecording, "--"} + words(flags));
     EXPECT_EQ(outcome.status, 2) << flags;
     EXPECT_THAT(outcome.err, HasSubstr(cause));
@@ -49,7 +60,8 @@ TEST(Predict, NamesAFlagThatItCannotTake) {
 
 TEST(Predict, SaysWhenAFlagWillDoNothingAndWhy) {
   EXPECT_THAT(predicted({"-XX:TargetSurvivorRatio=90"}).at("notes").dump(), HasSubstr("Parallel keeps no age table"));
-  EXPECT_THAT(predicted({"-XX:MaxTenuringThreshold=15"}).at("notes").dump(), HasSubstr("adaptive policy holds the threshold"));
+  EXPECT_THAT(predicted({"-XX:MaxTenuringThreshold=15"}).at("notes").dump(),
+              HasSubstr("adaptive policy holds the threshold"));
   EXPECT_THAT(predicted({"-XX:NewRatio=1"}).at("notes").dump(), HasSubstr("takes precedence"));
   EXPECT_THAT(predicted({"-XX:MaxMetaspaceSize=2m"}).at("notes").dump(), HasSubstr("OutOfMemoryError"));
   EXPECT_EQ(predicted({"-XX:-UseAdaptiveSizePolicy"}).at("notes"), Json::array());
@@ -62,9 +74,13 @@ TEST(Simulate, ALargerEdenLetsTheBatchDieYoung) {
 }
 
 TEST(Simulate, ADistributionPromotesWhatOutlivesTheThreshold) {
-  const Json pauses = tenure_json({"simulate", file_with(R"({"flags": "-Xmx1g -Xms1g -Xmn10m -XX:MaxTenuringThreshold=0", // Eden is 8m
-      "steps": [{"allocate": "400m", "objects": [{"size": 1024, "mean_lifetime": "8m"}]}]})")}).at("collections");
-  EXPECT_NEAR(pauses.back().at("after").at("tenured").get<double>() / (8.0 * (1 << 20) * static_cast<double>(pauses.size())), 1 - std::exp(-1), 0.01);
+  const Json pauses =
+      tenure_json({"simulate", file_with(R"({"flags": "-Xmx1g -Xms1g -Xmn10m -XX:MaxTenuringThreshold=0", // Eden is 8m
+      "steps": [{"allocate": "400m", "objects": [{"size": 1024, "mean_lifetime": "8m"}]}]})")})
+          .at("collections");
+  EXPECT_NEAR(
+      pauses.back().at("after").at("tenured").get<double>() / (8.0 * (1 << 20) * static_cast<double>(pauses.size())),
+      1 - std::exp(-1), 0.01);
 }
 
 TEST(Simulate, NamesWhatIsWrongWithAScenario) {

@@ -54,7 +54,10 @@ std::string_view help_text(const View& view) {
                      : "up/down choose  enter open  s sort  / search  1-3 view  q quit";
 }
 
-void move_in_time(View& view, const Event& key) {
+void move_in_time(View& view, Event key) {
+  // As tmux, screen and the Linux console send them.
+  if (key.input() == "\x1b[1~") key = Event::Home;
+  if (key.input() == "\x1b[4~") key = Event::End;
   const size_t last = view.recording.collections.size();
   const size_t leap = last / 10 + 1;
   const size_t now = view.shown_pauses;
