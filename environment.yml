@@ -16,6 +16,8 @@ dependencies:
   - nlohmann_json=3.12.0
   - zlib=1.3.2
   - clang-tools=22.1
+  - clangxx=22.1
+  - compiler-rt=22.1
   - ftxui=6.1.9
   - python=3.13
   - ruff=0.16.9

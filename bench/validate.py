@@ -29,6 +29,9 @@ def judge(workload: grid.Workload, setting: grid.Setting, release: int) -> Case:
     result = jvm.tenure_json("predict", grid.recording(workload, setting.recorded_on, release), "--", *flags)
     observed, predicted = result["observed"], result["predicted"]
     allocated = observed["allocated_bytes"]
+    # G1's log does not show what is allocated straight into old and freed by the next young GC.
+    for outcome in (observed, predicted, result["low"], result["high"]):
+        outcome["promoted_bytes"] -= outcome["promoted_by_cause"].get("humongous", 0)
 
     def error(promoted: float) -> float:
         return float(abs(promoted - real.promoted_bytes) / max(real.promoted_bytes, FLOOR * allocated))

@@ -76,10 +76,12 @@ std::vector<std::string> split_options(std::string_view text) {
     const bool continues_line = letter == '\\' && text.substr(i + 1).find_first_of("\r\n") == 0;
     if (quote != 0 && letter != quote && letter != '\n') {
       words.back() += letter;
-    } else if (letter == '"' || letter == '\'') {
+      continue;
+    }
+    if (letter == '"' || letter == '\'') {
       quote = quote == 0 ? letter : '\0';
     } else if (letter == '#' && words.back().empty()) {
-      i = std::min(text.find('\n', i), text.size());
+      i = std::min(text.find_first_of("\r\n", i), text.size());
     } else if (continues_line || std::isspace(static_cast<unsigned char>(letter)) != 0) {
       quote = 0;
       if (!words.back().empty()) words.emplace_back();

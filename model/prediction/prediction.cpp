@@ -37,7 +37,10 @@ void add_model_error(const Workload& workload, Prediction& prediction) {
   };
   const double bytes_factor = timed ? 1.25 : 1.08;
   constexpr double kSlackShare = 0.001;
-  widen(&Outcome::promoted_bytes, bytes_factor, kSlackShare * workload.allocated_bytes);
+  // Overflow promotes parts of linked structures, which then keep the rest alive.
+  const double overflow =
+      ratio(prediction.high.by_cause.at(index_of(PromotionCause::survivor_overflow)), prediction.high.promoted_bytes);
+  widen(&Outcome::promoted_bytes, bytes_factor + overflow / 2, kSlackShare * workload.allocated_bytes);
   widen(&Outcome::copied_bytes, bytes_factor);
   widen(&Outcome::seconds_between_old_collections, bytes_factor);
   widen(&Outcome::young_collections, timed ? 1.15 : 1.02, 0.5);

@@ -96,7 +96,7 @@ TEST(Outputs, ThePageDrawsInChromiumWithNoErrorAndNoRequest) {
   if (::geteuid() == 0) command.emplace_back("--no-sandbox");
   const Outcome shown = run(command + Words{"--user-data-dir=" + scratch_path().string(), "file://" + page});
   EXPECT_THAT(shown.err, Not(HasSubstr("CONSOLE")));
-  const std::string drawn = shown.out.substr(shown.out.rfind("<h1>"));
+  const std::string drawn = shown.out.substr(shown.out.rfind("<h1 "));
   EXPECT_THAT(drawn, AllOf(HasSubstr("Verdict: premature promotion"), HasSubstr("class=\"uplot\""),
                            HasSubstr("class=\"heat\""), HasSubstr("d3-flame-graph-label"),
                            HasSubstr("aria-pressed=\"true\">allocated"), HasSubstr("Sites by promoted bytes"),

@@ -122,8 +122,8 @@ Outcome Subprocess::wait() {
 
 bool has_tool(const std::string& name) {
   const bool found = shell("command -v " + name).status == 0;
-  if (!found && std::getenv("CI") != nullptr)
-    throw std::runtime_error(name + " is missing");  // NOLINT(concurrency-mt-unsafe)
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing changes the environment
+  if (!found && std::getenv("CI") != nullptr) throw std::runtime_error(name + " is missing");
   return found;
 }
 

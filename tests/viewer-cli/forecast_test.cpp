@@ -30,9 +30,16 @@ TEST(Predict, ReadsFlagsHoweverTheyArePasted) {
        {words("-Xmn16m -XX:SurvivorRatio=3 -XX:+PrintGCDetails -XX:ReservedCodeCacheSize=64m -Xss1m -Xmn49152k"),
         words("nohup /opt/jdk/bin/java -server -Xmn48m -cp a.jar -XX:SurvivorRatio=3 com.shop.Main -Xmn1m"),
         Words{"java -Xmn48m \\\n -XX:SurvivorRatio=3 -jar app.jar --port 80"},
-        Words{"JAVA_OPTS=\"-Xmn48m -XX:SurvivorRatio=3\""}, Words{options}, Words{"@" + options}}) {
+        Words{"JAVA_OPTS=\"-Xmn48m -XX:SurvivorRatio=3\""}, Words{options}, Words{"@" + options},
+        Words{file_with("# heap\r-Xmn48m\r-XX:SurvivorRatio=3\r")}}) {
     EXPECT_EQ(predicted(pasted).at("predicted"), clean.at("predicted")) << pasted[0];
   }
+}
+
+TEST(Predict, OneOldCollectionGivesNoTimeBetweenThem) {
+  const Json observed = predicted({"-Xmn48m"}).at("observed");
+  EXPECT_EQ(observed.at("old_collections"), 1);
+  EXPECT_TRUE(observed.at("seconds_between_old_collections").is_null());
 }
 
 TEST(Predict, NamesAFlagThatItCannotTake) {

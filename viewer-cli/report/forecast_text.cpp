@@ -20,7 +20,10 @@ constexpr size_t kSites = 6;
 std::string as_bytes(double value) { return bytes_text(value); }
 std::string as_count(double value) { return std::format("{:.0f}", value); }
 std::string as_rate(double value) { return std::format("{:.2f}", value); }
-std::string as_time(double value) { return std::isfinite(value) ? seconds_text(value) : "never"; }
+std::string as_time(double value) {
+  if (std::isnan(value)) return "unknown";
+  return std::isinf(value) ? "never" : seconds_text(value);
+}
 
 std::string range_text(double low, double high, Format format) {
   return format(low) == format(high) ? format(low) : format(low) + " to " + format(high);
@@ -80,22 +83,24 @@ Outcome observed_outcome(const model::Recording& recording, const model::Workloa
                   .pause_seconds = seconds_of(totals.young_pause_us + totals.full_pause_us + totals.marking_pause_us),
                   .young_pause_seconds = seconds_of(totals.young_pause_us)};
   double seen = 0;
+  std::vector<double> filled_at;
   for (size_t position = 0; position < recording.collections.size(); ++position) {
     const model::Measured& measured = recording.collections[position].measured;
     const bool filled = old_filled_at(recording, position);
-    outcome.old_collections += filled ? 1 : 0;
+    if (filled) filled_at.push_back(seconds_of(measured.start_us));
     outcome.forced_collections += measured.full_collections > 0 && !filled ? 1 : 0;
     if (!measured.promoted_bytes || !measured.before) continue;
     ++seen;
     outcome.copied_bytes += real(measured.after.survivor_bytes() + *measured.promoted_bytes);
     outcome.mean_eden += real(measured.before->eden.used);
     outcome.mean_survivor += real(measured.survivor_limit_bytes);
-    outcome.mean_threshold += measured.threshold ? *measured.threshold : NAN;
+    outcome.mean_threshold += measured.threshold ? real(*measured.threshold) : std::nan("");
   }
   outcome.copied_bytes = ratio(outcome.copied_bytes, seen) * outcome.young_collections;
   for (double* mean : {&outcome.mean_eden, &outcome.mean_survivor, &outcome.mean_threshold}) *mean = ratio(*mean, seen);
+  outcome.old_collections = real(filled_at.size());
   outcome.seconds_between_old_collections =
-      outcome.old_collections > 0 ? workload.seconds / outcome.old_collections : NAN;
+      filled_at.size() < 2 ? NAN : (filled_at.back() - filled_at.front()) / (outcome.old_collections - 1);
   std::ranges::transform(totals.promoted_by_cause, outcome.by_cause.begin(), real);
   for (size_t i = 0; i < std::min<size_t>(totals.estimated_age_bytes.size(), model::kMaxAge); ++i) {
     outcome.age_bytes.at(i) = ratio(real(totals.estimated_age_bytes[i]), outcome.young_collections);

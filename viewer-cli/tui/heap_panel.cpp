@@ -108,7 +108,7 @@ Element promotion(const View& view, int width, int height) {
     most = std::max(most, model::sum_of(pauses[i].estimated.promoted_by_cause));
     model::add_each(seen, pauses[i].estimated.promoted_by_cause);
   }
-  Elements out{line(std::format("Promoted per GC, up to {} (samples)", bytes_text(most))) | ftxui::bold};
+  Elements out{line(std::format("Promoted per GC (samples), to {}", bytes_text(most))) | ftxui::bold};
   const int levels = std::max(height - 3, 1);
   for (int level = levels; level > 0; --level) {
     Elements row{line("")};
