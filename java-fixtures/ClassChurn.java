@@ -19,6 +19,7 @@ public final class ClassChurn {
   }
 
   public static void main(String[] args) throws Exception {
+    Fixture.garbage(4 * Fixture.MB); // sampling starts at the end of the TLAB that this thread already has
     List<Object> kept = new ArrayList<>();
     IntFunction<Object> plugin = Loaders.load("Plugin", "make", 1);
     for (int n = 1; n <= Integer.parseInt(args[1]); n++) {

@@ -41,7 +41,7 @@ void from_message(Struct& target, const upb_Message* message, const upb_MiniTabl
 
 template <class T>
 upb_MessageValue to_value(const T& source, const upb_MiniTable* table, upb_Arena* arena) {
-  upb_MessageValue value{};
+  upb_MessageValue value = upb_MessageValue_Zero();
   if constexpr (std::is_same_v<T, std::string>) {
     value.str_val = upb_StringView_FromDataAndSize(source.data(), source.size());
   } else if constexpr (std::is_class_v<T>) {
@@ -100,9 +100,9 @@ void from_message(Struct& target, const upb_Message* message, const upb_MiniTabl
     } else if constexpr (kIsOptional<T>) {
       if (!upb_Message_HasBaseField(message, field)) return;
       member = typename T::value_type{};
-      from_value(*member, upb_Message_GetField(message, field, {}), inner);
+      from_value(*member, upb_Message_GetField(message, field, upb_MessageValue_Zero()), inner);
     } else {
-      from_value(member, upb_Message_GetField(message, field, {}), inner);
+      from_value(member, upb_Message_GetField(message, field, upb_MessageValue_Zero()), inner);
     }
   });
 }

@@ -103,6 +103,7 @@ void size_generations(const GcSettings& settings, HeapSizes& heap, HeapGeometry&
 
   // Young needs three spaces, and must leave room for old.
   young.size = std::max(align_down(young.size, unit), 3 * unit);
+  if (settings.release > 8 && young.is_exact) young.size = std::min(young.size, heap.initial - unit);
   if (young.max >= heap.max && young.size > heap.max - unit)
     young = {heap.max - unit, false, young.max, young.old_size};
   if (young.max) young.max = std::max(std::min(align_down(*young.max, unit), heap.max - unit), young.size);
@@ -121,12 +122,15 @@ void size_generations(const GcSettings& settings, HeapSizes& heap, HeapGeometry&
   geometry.max_young = std::min(young.max.value_or(share_of(heap.max)), heap.max - unit);
   if (heap.max == (settings.release == 8 ? heap.min : heap.initial)) {
     const bool keeps_given_size = settings.release > 8 && young.is_exact;
-    if (keeps_given_size && !young.max) geometry.max_young = young.size;
+    if (keeps_given_size) geometry.max_young = young.size;
     geometry.min_young = geometry.initial_young = geometry.max_young;
     return;
   }
   geometry.initial_young =
       std::min({young.is_exact ? young.size : share_of(heap.initial), heap.initial - unit, geometry.max_young});
+  // From JDK 9, young takes whatever part of the initial heap old has no room for.
+  if (settings.release > 8)
+    geometry.initial_young = std::max(geometry.initial_young, excess(heap.initial, heap.max - geometry.max_young));
   geometry.min_young =
       std::min({young.is_exact ? young.size : share_of(heap.min), heap.min - unit, geometry.initial_young});
 }

@@ -11,7 +11,9 @@ using Accuracy = OnEachTarget;
 
 void expect_sites_match_truth(const Profiled& run) {
   for (const auto& [name, truth] : run.truth) {
-    const Json site = site_in(run.report, "KnownBytes." + name);
+    const Json lines = report_of(run.recording, {"--by", "line", "--filter", std::format("KnownBytes.{}(", name)});
+    const Json site = std::ranges::max(lines.at("groups").get<std::vector<Json>>(), {},
+                                       [](const Json& line) { return line.at("allocated_bytes").get<double>(); });
     const double error =
         site.at("samples") >= 2000 ? 0.08 * truth : 5 * standard_error(site.at("allocated_interval")) + 0.01 * truth;
     EXPECT_NEAR(site.at("allocated_bytes"), truth, error) << name << " with " << site.at("samples") << " samples";
@@ -26,7 +28,7 @@ void expect_counts_match_log(const Profiled& run) {
 }
 
 TEST_P(Accuracy, OneThreadInAPeriodicPattern) {
-  const Profiled run = profile(GetParam(), kSmallHeap + std::string("KnownBytes one periodic 150000"));
+  const Profiled run = profile(GetParam(), kSmallHeap + std::string("KnownBytes one periodic 300000"));
   expect_sites_match_truth(run);
   expect_counts_match_log(run);
 }

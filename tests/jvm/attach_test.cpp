@@ -283,7 +283,8 @@ class AsRoot : public testing::Test {
   }
 
   static Words as(int user) {
-    return {"setpriv", std::format("--reuid={}", user), std::format("--regid={}", user), "--clear-groups"};
+    return {"setpriv", "--pdeathsig=KILL", std::format("--reuid={}", user), std::format("--regid={}", user),
+            "--clear-groups"};
   }
   [[nodiscard]] Words java() const {
     return Words{folder / "jre/bin/java", "-cp", folder / "fixtures.jar"} + words(checkout);

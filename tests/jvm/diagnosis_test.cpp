@@ -129,8 +129,10 @@ TEST_P(Diagnosis, EachTriggerOfAFullGcIsNamed) {
   if (!GetParam().is_concurrent()) {
     EXPECT_EQ(triggers_of(kSmallHeap + std::string("-XX:MetaspaceSize=6m GcEvents metaspace")),
               std::set<std::string>{"metaspace_threshold"});
+    // Up to JDK 11 Parallel looks at old after a young GC; later ones, and Serial, only before.
+    const bool looks_after = GetParam().collector == Collector::parallel && GetParam().release() <= 11;
     EXPECT_THAT(triggers_of(kTightHeap + std::string("CheckoutService 3000")),
-                Contains(GetParam().collector == Collector::serial ? "promotion_failure" : "old_full"));
+                Contains(looks_after ? "old_full" : "promotion_failure"));
   }
   if (GetParam().collector == Collector::cms) {
     // A cycle that starts this late cannot finish before the next young GC needs the room.

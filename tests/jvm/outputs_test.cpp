@@ -97,7 +97,7 @@ TEST(Outputs, ThePageDrawsInChromiumWithNoErrorAndNoRequest) {
   const Outcome shown = run(command + Words{"--user-data-dir=" + scratch_path().string(), "file://" + page});
   EXPECT_THAT(shown.err, Not(HasSubstr("CONSOLE")));
   const std::string drawn = shown.out.substr(shown.out.rfind("<h1 "));
-  EXPECT_THAT(drawn, AllOf(HasSubstr("Verdict: premature promotion"), HasSubstr("class=\"uplot\""),
+  EXPECT_THAT(drawn, AllOf(HasSubstr("Verdict: premature promotion"), HasSubstr("class=\"uplot "),
                            HasSubstr("class=\"heat\""), HasSubstr("d3-flame-graph-label"),
                            HasSubstr("aria-pressed=\"true\">allocated"), HasSubstr("Sites by promoted bytes"),
                            HasSubstr(R"(=GiỏHàng"',&amp;&lt;\u001b]0\u0007&lt;!--&lt;.script&gt;.買い物 🛒)")));

@@ -156,10 +156,8 @@ TEST(Run, PassesOnStdioSignalsAndTheExitCode) {
 
 TEST(Run, ReachesAJvmThroughItsStartScript) {
   const std::string recording = scratch_path();
-  EXPECT_EQ(tenure({"run", "-o", recording, "--", "sh", "-c",
-                    "'" TENURE_JDK8 "/bin/java' -cp \"$0\" CheckoutService 100", kFixtures})
-                .status,
-            0);
+  const std::string script = "'" TENURE_JDK8 "/bin/java' -cp \"$0\" CheckoutService 100";
+  EXPECT_EQ(tenure({"run", "-o", recording, "--", "sh", "-c", script, kFixtures}).status, 0);
   EXPECT_EQ(report_of(recording).at("jvm").at("main_class"), "CheckoutService");
 }
 

@@ -21,12 +21,8 @@ std::vector<const SiteGroup*> listed(const View& view) {
     return std::tolower(first) == std::tolower(second);
   };
   for (const SiteGroup& group : view.report->groups) {
-    if (view.search.empty()) {
-      groups.push_back(&group);
-    } else if (const std::string label = site_label(view.recording, group.example.site);
-               !std::ranges::search(label, view.search, same_letter).empty()) {
-      groups.push_back(&group);
-    }
+    const std::string label = view.search.empty() ? "" : site_label(view.recording, group.example.site);
+    if (view.search.empty() || !std::ranges::search(label, view.search, same_letter).empty()) groups.push_back(&group);
   }
   std::ranges::stable_sort(groups, std::greater{}, [&](const SiteGroup* group) {
     return std::array{group->promoted.bytes, group->allocated.bytes, static_cast<double>(group->died_bytes),
