@@ -72,8 +72,9 @@ class Session : Pinned {
       host_.mailbox.acknowledge();
 
       const Clock::time_point now = Clock::now();
-      if (now >= next_survey_) survey(true);
+      // The file comes first: a survey waits out every pause, and a JVM in trouble has many.
       if (file_) file_->pump(now);
+      if (now >= next_survey_) survey(true);
       server_.pump(now);
       // Come back well before the journal is crowded.
       constexpr size_t kCrowd = 1500;
@@ -138,6 +139,7 @@ class Session : Pinned {
   [[noreturn]] void finish_for_exit(Mailbox::Exit exit) {
     if (exit == Mailbox::Exit::orderly) capture_.stop();
     collect();
+    if (file_) file_->flush_summary();
     if (exit == Mailbox::Exit::orderly || profile_.is_exhausted()) survey(true);
     finish({EndReason::jvm_exited});
     host_.mailbox.close();
