@@ -13,3 +13,11 @@ target_link_libraries(libtenure PRIVATE tenure_agent)
 target_link_options(libtenure PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
                                       LINKER:--exclude-libs,ALL,-z,defs,-z,nodelete,-z,now)
 tenure_stand_alone(libtenure)
+
+# A sample passes through many small functions in many files. Only the agent pays for the slower link.
+if(NOT TENURE_SANITIZE)
+  foreach(library tenure_agent tenure_model)
+    target_compile_options(${library} PRIVATE -flto -ffat-lto-objects -fno-math-errno)
+  endforeach()
+  target_link_options(tenure_options INTERFACE $<IF:$<STREQUAL:$<TARGET_PROPERTY:NAME>,libtenure>,-flto=auto,-fno-lto>)
+endif()

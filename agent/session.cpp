@@ -142,6 +142,8 @@ class Session : Pinned {
     if (file_) file_->flush_summary();
     if (exit == Mailbox::Exit::orderly || profile_.is_exhausted()) survey(true);
     finish({EndReason::jvm_exited});
+    // HotSpot would wait 300 ms for a Java thread that is in native code.
+    if (exit == Mailbox::Exit::orderly) host_.java_vm->DetachCurrentThread();
     host_.mailbox.close();
     // Tidying up would only race with the JVM's own.
     for (;;) std::this_thread::sleep_for(1h);

@@ -180,7 +180,6 @@ def attach(rounds: int) -> None:
             while service.stdout and service.stdout.readline() != "ready\n":
                 pass
             time.sleep(5)  # until biased locking has started, which is a pause of the JVM's own
-            before = len(log.read_text())
             for _ in range(rounds * 4):
                 start = time.perf_counter()
                 subprocess.run(
@@ -190,9 +189,10 @@ def attach(rounds: int) -> None:
                 )
                 times.append(1000 * (time.perf_counter() - start))
                 time.sleep(0.1)
-            longest = max(1000 * float(text) for text in re.findall(r"stopped: ([\d.]+)", log.read_text()[before:]))
         finally:
-            service.kill()
+            service.terminate()
+    stops = re.findall(r"([\d.]+): Total time .*? stopped: ([\d.]+)", log.read_text())
+    longest = max(1000 * float(seconds) for at, seconds in stops if float(at) > 5)
     jvm.print_table(
         [
             ["Attach, record and leave: first", "Later", "Longest pause"],

@@ -19,7 +19,7 @@ struct Random {
   uint64_t bits() { return mix(state += 0x9E3779B97F4A7C15ULL); }
   // In (0, 1].
   double uniform() { return static_cast<double>((bits() >> 11U) + 1) * 0x1p-53; }
-  double exponential(double mean) { return -std::log(uniform()) * mean; }
+  double exponential(double mean) { return -std::log(static_cast<float>(uniform())) * mean; }
 };
 
 }  // namespace tenure::model

@@ -6,6 +6,7 @@
 
 #include "protocol/endpoint.h"
 #include "tests/support/jvm.h"
+#include "viewer-cli/attach/library_delivery.h"
 #include "viewer-cli/io.h"
 
 namespace tenure::test {
@@ -170,6 +171,12 @@ TEST(Attaching, ReportsALoadThatFailsAlthoughTheJvmRepliesSuccess) {
   Service service(Target().java("-XX:-UseTLAB " + checkout));
   expect_refusal(service.pid_text(), "-XX:-UseTLAB");
   service.expect_unharmed();
+}
+
+TEST(Attaching, GivesTheLibraryANameThatHotSpotCanTakeApart) {
+  Service service(Target().java(checkout));
+  const viewer::LibraryDelivery library(*viewer::JvmProcess::inspect(*viewer::Process::find(service.pid())));
+  EXPECT_THAT(library.name(), testing::EndsWith("/libtenure.so"));
 }
 
 TEST(Attaching, ManyAtOnceAndFromAnotherCopyShareOneAgent) {

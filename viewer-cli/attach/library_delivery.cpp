@@ -49,13 +49,14 @@ LibraryDelivery::LibraryDelivery(const JvmProcess& jvm) : process_(jvm.process) 
     name_ = kLibraryName;
     return;
   }
-  library_ = Descriptor(::open(agent_library().c_str(), O_RDONLY | O_CLOEXEC));
-  if (!library_) protocol::throw_errno("cannot read " + agent_library().string());
+  const std::string bytes = read_file(agent_library());
   if (can_read_our_descriptors(process_)) {
-    name_ = std::format("/proc/{}/fd/{}", ::getpid(), library_.get());
+    // The folder's descriptor, not the file's: HotSpot overruns a buffer on a file name shorter than "lib.so".
+    parent_ = Descriptor(::open(agent_library().parent_path().c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+    if (!parent_) protocol::throw_errno("cannot read " + agent_library().string());
+    name_ = std::format("/proc/{}/fd/{}/{}", ::getpid(), parent_.get(), kLibraryName);
     return;
   }
-  const std::string bytes = read_file(library_.path());
   for (const char* folder : {"/tmp", "/var/tmp", "/dev/shm"}) {
     const ActingAs owner(process_, !process_.can_be_inspected());
     parent_ = Descriptor(::open(process_.inside(folder).c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));

@@ -18,7 +18,6 @@ class LibraryDelivery : Pinned {
   void copy_into(const std::string& folder, const std::string& bytes);
 
   Process process_;
-  protocol::Descriptor library_;
   protocol::Descriptor parent_;
   std::string private_folder_;
   std::string name_;
