@@ -29,6 +29,8 @@ target_link_options(tenure_options INTERFACE -Wl,--gc-sections)
 if(TENURE_SANITIZE)
   target_compile_options(tenure_options INTERFACE -fsanitize=${TENURE_SANITIZE} -fno-sanitize-recover=all -g1)
   target_link_options(tenure_options INTERFACE -fsanitize=${TENURE_SANITIZE})
+  # TSan cannot model Asio's fences.
+  target_compile_definitions(tenure_options INTERFACE BOOST_ASIO_DISABLE_FENCED_BLOCK)
 endif()
 
 # What users run must not depend on the environment that built it, whose path this compiler adds.
