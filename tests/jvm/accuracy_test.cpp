@@ -199,6 +199,15 @@ TEST_P(Accuracy, CompactHeadersAreRead) {
   EXPECT_LE(model.at("without_overflow").at("wrong_age"), 3);
 }
 
+TEST(Report, SaysWhenShortLivedThreadsDecideTheGcCount) {
+  const auto text_of = [](const char* threads) {
+    const std::string arguments = std::format("{}-XX:TLABSize=400k KnownBytes {} periodic 8000", kSmallHeap, threads);
+    return tenure({"report", profile(Target{"8", Collector::serial}, arguments).recording}).out;
+  };
+  EXPECT_THAT(text_of("perRequest"), HasSubstr("TLABs"));
+  EXPECT_THAT(text_of("one"), Not(HasSubstr("TLABs")));
+}
+
 INSTANTIATE_TEST_SUITE_P(, Accuracy, testing::ValuesIn(targets()), target_name);
 
 }  // namespace
