@@ -49,10 +49,11 @@ TEST_P(Stress, AttachAndDetachUnderLoadLeavesNothingBehind) {
 
 INSTANTIATE_TEST_SUITE_P(, Stress, testing::ValuesIn(targets()), target_name);
 
-// The same program with and without the agent, on a heap that is resident from the start.
+// The same program with and without the agent, on a heap that is resident from the start. A thread that interprets a
+// method touches 80 KB of its stack, so -Xbatch makes both runs switch to compiled code at the same call.
 double extra_megabytes(const std::string& arguments, const std::function<void(Service&)>& let_run) {
-  const Words java =
-      Target{"8", Collector::serial}.java("-Xms64m -Xmx64m -XX:+AlwaysPreTouch -XX:TieredStopAtLevel=1 " + arguments);
+  const Words java = Target{"8", Collector::serial}.java(
+      "-Xms64m -Xmx64m -XX:+AlwaysPreTouch -XX:TieredStopAtLevel=1 -Xbatch " + arguments);
   Service alone(java);
   Service watched(tenure_command(Words{"run", "-o", scratch_path(), "--interval", "32k", "--"} + java));
   let_run(watched);
