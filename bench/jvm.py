@@ -28,7 +28,7 @@ def jdk(release: int) -> Path:
     return JDK8 if release == 8 else Path(os.environ["TENURE_JDKS"]) / str(release)
 
 
-def ecj(rounds: int, files: int) -> str:
+def ecj(rounds: int | str, files: int) -> str:
     return f"RealPrograms ecj {rounds} {files} {JDK8} ecj"
 
 

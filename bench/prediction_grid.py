@@ -16,21 +16,34 @@ RECORDED_YOUNG_MB = 32
 class Workload:
     name: str
     program: str
-    heap_mb: int
-    recorded_heap_mb: int  # small enough that old is collected
-    held_out: bool = False
+    group: str
+    heap_mb: int = 512
+    recorded_heap_mb: int = 96
+
+
+def tuned_on(name: str, program: str, size: int, short_size: int, **heaps: int) -> list[Workload]:
+    """A full run has some hundred young GCs. A short one is mostly start-up, and often has no old collection."""
+    return [
+        Workload(name, program.format(size), "tuned on", **heaps),
+        Workload(name, program.format(short_size), "short runs", **heaps),
+    ]
 
 
 WORKLOADS = [
-    Workload("checkout", "CheckoutService 3000", 384, 96),
-    Workload("exponential", "Lifetimes random 3000 6 4", 384, 96),
-    Workload("bursts", "Lifetimes bursts 3000 5 5", 384, 96),
-    Workload("Xalan", "RealPrograms xalan 20 10000", 512, 96),
-    Workload("Clojure", "RealPrograms clojure 15 50000", 512, 96),
-    Workload("Derby", "RealPrograms derby 15 10000", 512, 96),
-    Workload("200 threads", "KnownBytes slow random 40000", 384, 96, held_out=True),
-    Workload("ECJ", jvm.ecj(4, 60), 512, 128, held_out=True),
-    Workload("Jetty", "JettySessions 15000 1500", 512, 96, held_out=True),
+    *tuned_on("checkout", "CheckoutService {}", 7000, 3000, heap_mb=384),
+    *tuned_on("exponential", "Lifetimes random {} 6 4", 7000, 3000, heap_mb=384),
+    *tuned_on("bursts", "Lifetimes bursts {} 5 5", 7000, 3000, heap_mb=384),
+    *tuned_on("200 threads", "KnownBytes slow random {}", 90000, 40000, heap_mb=384),
+    *tuned_on("Xalan", "RealPrograms xalan {} 10000", 110, 20),
+    *tuned_on("Clojure", "RealPrograms clojure {} 50000", 45, 15),
+    *tuned_on("Derby", "RealPrograms derby {} 10000", 60, 15),
+    *tuned_on("ECJ", jvm.ecj("{}", 60), 40, 4, recorded_heap_mb=128),
+    *tuned_on("Jetty", "JettySessions {} 1500", 55000, 15000),
+    Workload("ring", "Lifetimes ring 7000 4 6 4096", "held out"),
+    Workload("mixed sizes", "KnownBytes one periodic 130000", "held out"),
+    Workload("Xerces", "RealPrograms dom 160 120", "held out"),
+    Workload("Rhino", "RealPrograms rhino 110 8000", "held out"),
+    Workload("javac", f"RealPrograms javac 50 30 {jvm.JDK8} javac", "held out"),
 ]
 
 
@@ -84,7 +97,7 @@ def bad_flags(workload: Workload, collector: str) -> list[str]:
 def kept_path(flags: list[str], workload: Workload, release: int, suffix: str) -> Path:
     """Results stay in build/bench, so that a change to the model is judged without running everything again."""
     jvm.SCRATCH.mkdir(exist_ok=True)
-    return jvm.SCRATCH / (hashlib.sha256(repr((flags, workload.name, release)).encode()).hexdigest()[:16] + suffix)
+    return jvm.SCRATCH / (hashlib.sha256(repr((flags, workload.program, release)).encode()).hexdigest()[:16] + suffix)
 
 
 def recording(workload: Workload, collector: str, release: int) -> Path:

@@ -75,8 +75,8 @@ def judge_predictions(workloads: list[grid.Workload], release: int, details: boo
         jvm.print_table(rows)
     rows = [[f"JDK {release}", "Cases", "Model", "No change", "Inverse to Eden", "In interval", "Young GC count"]]
     for fixed, kind in ((True, "Fixed sizes"), (False, "Adaptive Parallel and G1" if release == 8 else "G1")):
-        for held_out, part in ((False, "tuned on"), (True, "held out")):
-            chosen = [c for c in cases if (c.setting.collector in FIXED) == fixed and c.workload.held_out == held_out]
+        for part in ("tuned on", "held out", "short runs"):
+            chosen = [c for c in cases if (c.setting.collector in FIXED) == fixed and c.workload.group == part]
             if chosen:
                 rows.append(summary_row(f"{kind}, {part}", chosen))
     jvm.print_table(rows)
@@ -106,4 +106,4 @@ def run(details: bool = False) -> None:
     print("Errors are the median / the 90th percentile.\n")
     for release in grid.SETTINGS:
         judge_predictions(grid.WORKLOADS, release, details)
-    judge_advice(grid.WORKLOADS)
+    judge_advice([workload for workload in grid.WORKLOADS if workload.group != "short runs"])

@@ -11,7 +11,7 @@ endif()
 set(classes ${CMAKE_CURRENT_BINARY_DIR}/classes)
 set(archive ${PROJECT_BINARY_DIR}/fixtures.jar)
 set(libraries jetty9-server jetty9-servlet jetty9-util jetty9-util-ajax jetty9-http jetty9-io jetty9-security servlet-api
-              xalan2 serializer clojure spec.alpha core.specs.alpha derby ecj)
+              xalan2 serializer clojure spec.alpha core.specs.alpha derby ecj rhino)
 list(TRANSFORM libraries REPLACE ".+" "/usr/share/java/\\0.jar")
 list(JOIN libraries ":" library_path)
 file(WRITE ${PROJECT_BINARY_DIR}/real-programs.classpath ${library_path})
