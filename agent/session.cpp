@@ -139,8 +139,11 @@ class Session : Pinned {
   [[noreturn]] void finish_for_exit(Mailbox::Exit exit) {
     if (exit == Mailbox::Exit::orderly) capture_.stop();
     collect();
-    if (file_) file_->flush_summary();
-    if (exit == Mailbox::Exit::orderly || profile_.is_exhausted()) survey(true);
+    if (exit == Mailbox::Exit::orderly || profile_.is_exhausted()) {
+      // The JVM will not wait for a slow survey.
+      if (file_) file_->flush_summary();
+      survey(true);
+    }
     finish({EndReason::jvm_exited});
     // HotSpot would wait 300 ms for a Java thread that is in native code.
     if (exit == Mailbox::Exit::orderly) host_.java_vm->DetachCurrentThread();

@@ -1,10 +1,12 @@
 #include "model/recording.h"
 
+#include <algorithm>
 #include <cmath>
 #include <iterator>
 #include <utility>
 
 #include "model/lifetime_bins.h"
+#include "model/units.h"
 
 namespace tenure::model {
 namespace {
@@ -132,6 +134,21 @@ size_t Recording::forget_old_pauses() {
   size_t forgotten = 0;
   for (; collections.size() > kKept; ++forgotten) collections.pop_front();
   return forgotten;
+}
+
+std::optional<double> Recording::eden_fill() const {
+  double objects = 0;
+  double eden = 0;
+  const Collection* previous = nullptr;
+  for (const Collection& collection : collections) {
+    const Measured& measured = collection.measured;
+    if (measured.young_collections + measured.full_collections == 0) continue;
+    const Collection* const earlier = std::exchange(previous, &collection);
+    if (earlier == nullptr || !measured.before) continue;
+    objects += real(excess(measured.allocated_bytes, earlier->measured.allocated_bytes + measured.direct_bytes));
+    eden += real(measured.before->eden.used);
+  }
+  return eden > 0 ? std::optional(std::clamp(objects / eden, 0.01, 1.0)) : std::nullopt;
 }
 
 std::vector<FrameId> Recording::frames(StackId stack) const {

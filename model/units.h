@@ -14,6 +14,8 @@ constexpr uint64_t align_up(uint64_t value, uint64_t alignment) { return align_d
 // Unsigned subtraction that stops at zero.
 constexpr uint64_t excess(uint64_t value, uint64_t base) { return value > base ? value - base : 0; }
 
+constexpr double real(uint64_t value) { return static_cast<double>(value); }
+
 constexpr double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
 
 constexpr double seconds_of(uint64_t microseconds) { return static_cast<double>(microseconds) / 1e6; }

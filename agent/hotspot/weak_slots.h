@@ -2,6 +2,7 @@
 
 #include <jni.h>
 
+#include <unordered_set>
 #include <vector>
 
 #include "agent/hotspot/objects.h"
@@ -27,8 +28,21 @@ class WeakSlots : Pinned {
     jni->DeleteLocalRef(placeholder);
   }
 
+  // JDK 8 points a deleted handle at a marker object, which every GC visits until the table's free list is rebuilt.
+  // That happens when the table runs out, so take handles until a deleted one comes back.
   ~WeakSlots() {
+    jobject placeholder = jni_->NewIntArray(0);
     for (jweak handle : handles_) jni_->DeleteWeakGlobalRef(handle);
+    try {
+      std::unordered_set<jweak> deleted(handles_.begin(), handles_.end());
+      while (jweak handle = jni_->NewWeakGlobalRef(placeholder)) {
+        jni_->DeleteWeakGlobalRef(handle);
+        if (!deleted.insert(handle).second) break;
+      }
+    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the handles are freed all the same
+    }
+    jni_->ExceptionClear();
+    jni_->DeleteLocalRef(placeholder);
   }
 
   [[nodiscard]] size_t size() const { return handles_.size(); }

@@ -15,8 +15,6 @@ namespace {
 constexpr double kMostCollections = 600;
 constexpr double kWarmUpCollections = 48;
 
-double real(uint64_t value) { return static_cast<double>(value); }
-
 // Typical space per byte copied. Only the ratio between two collectors is used.
 double usual_waste(Collector collector) {
   if (collector == Collector::g1) return 1.3;

@@ -11,7 +11,6 @@ namespace {
 constexpr double kTimeWeight = 0.25;
 constexpr double kSizeWeight = 0.1;
 
-double real(uint64_t value) { return static_cast<double>(value); }
 uint64_t whole(double value) { return static_cast<uint64_t>(std::max(value, 0.0)); }
 
 }  // namespace

@@ -14,8 +14,6 @@ namespace {
 
 constexpr size_t kOwnCurves = 16;
 
-double real(uint64_t value) { return static_cast<double>(value); }
-
 // The lifetime evidence runs from the start of the recording, even in a window.
 double whole_clock(const Recording& recording) {
   return std::max(real(recording.summary.totals.allocated_bytes),
@@ -165,15 +163,11 @@ void Workload::read_sites(const Recording& recording, const Lifetimes& lifetimes
 void Workload::read_young_collections(const Recording& recording) {
   std::vector<double> live;
   std::vector<double> pauses;
-  double objects = 0;
-  double eden = 0;
   double survivor_space = 0;
   double survivor_objects = 0;
-  const Measured* previous = nullptr;
   for (const Collection& collection : recording.collections) {
     const Measured& measured = collection.measured;
     if (measured.young_collections + measured.full_collections == 0) continue;
-    const Measured* const earlier = std::exchange(previous, &measured);
     if (!measured.promoted_bytes || !measured.before || !measured.pause_us) continue;
     live.push_back(real(measured.after.survivor_bytes() + *measured.promoted_bytes));
     pauses.push_back(seconds_of(*measured.pause_us));
@@ -186,13 +180,10 @@ void Workload::read_young_collections(const Recording& recording) {
       survivor_space += real(measured.after.survivor_bytes());
       survivor_objects += real(sum_of(collection.estimated.age_bytes));
     }
-    if (earlier == nullptr) continue;
-    objects += real(excess(measured.allocated_bytes, earlier->allocated_bytes + measured.direct_bytes));
-    eden += real(measured.before->eden.used);
   }
   constexpr double kUsualFill = 0.99;
   constexpr Line kUsualPause{0.001, 1e-9};
-  eden_fill = eden > 0 ? std::clamp(objects / eden, 0.01, 1.0) : kUsualFill;
+  eden_fill = recording.eden_fill().value_or(kUsualFill);
   const Line line = live.empty() ? kUsualPause : fit_pauses(live, pauses);
   pause_base_seconds = line.base;
   pause_seconds_per_byte = line.slope;

@@ -1,4 +1,5 @@
 // Ways in which attaching has failed users of other tools.
+#include <elf.h>
 #include <sys/socket.h>
 
 #include <csignal>
@@ -165,6 +166,33 @@ TEST(Attaching, RefusesOtherKindsOfJvmByName) {
     expect_refusal(stand_in.pid_text(), cause);
     EXPECT_TRUE(stand_in.is_running());
   }
+}
+
+TEST(Attaching, RefusesA32BitJvmByName) {
+  constexpr uint32_t kBase = 0x8048000;
+  struct {
+    Elf32_Ehdr file{.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS32, ELFDATA2LSB, EV_CURRENT},
+                    .e_type = ET_EXEC,
+                    .e_machine = EM_386,
+                    .e_version = EV_CURRENT,
+                    .e_entry = kBase + sizeof(Elf32_Ehdr) + sizeof(Elf32_Phdr),
+                    .e_phoff = sizeof(Elf32_Ehdr),
+                    .e_ehsize = sizeof(Elf32_Ehdr),
+                    .e_phentsize = sizeof(Elf32_Phdr),
+                    .e_phnum = 1};
+    Elf32_Phdr segment{.p_type = PT_LOAD, .p_vaddr = kBase, .p_filesz = 92, .p_memsz = 92, .p_flags = PF_R | PF_X};
+    std::array<uint8_t, 8> pause_call{0xB8, 29, 0, 0, 0, 0xCD, 0x80};
+  } const program;
+  const fs::path java = fs::path(scratch_path()) / "java";
+  fs::create_directory(java.parent_path());
+  write_file(java, {reinterpret_cast<const char*>(&program), sizeof program});
+  fs::permissions(java, fs::perms::owner_all);
+  constexpr int kTimedOut = 124;
+  if (run({"timeout", "0.1", java}).status != kTimedOut) GTEST_SKIP() << "this kernel runs no 32-bit programs";
+
+  Subprocess stand_in({java});
+  expect_refusal(stand_in.pid_text(), "32-bit");
+  EXPECT_TRUE(stand_in.is_running());
 }
 
 TEST(Attaching, ReportsALoadThatFailsAlthoughTheJvmRepliesSuccess) {

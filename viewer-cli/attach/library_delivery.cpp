@@ -49,7 +49,6 @@ LibraryDelivery::LibraryDelivery(const JvmProcess& jvm) : process_(jvm.process) 
     name_ = kLibraryName;
     return;
   }
-  const std::string bytes = read_file(agent_library());
   if (can_read_our_descriptors(process_)) {
     // The folder's descriptor, not the file's: HotSpot overruns a buffer on a file name shorter than "lib.so".
     parent_ = Descriptor(::open(agent_library().parent_path().c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
@@ -57,6 +56,7 @@ LibraryDelivery::LibraryDelivery(const JvmProcess& jvm) : process_(jvm.process) 
     name_ = std::format("/proc/{}/fd/{}/{}", ::getpid(), parent_.get(), kLibraryName);
     return;
   }
+  const std::string bytes = read_file(agent_library());
   for (const char* folder : {"/tmp", "/var/tmp", "/dev/shm"}) {
     const ActingAs owner(process_, !process_.can_be_inspected());
     parent_ = Descriptor(::open(process_.inside(folder).c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));

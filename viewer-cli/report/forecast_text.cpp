@@ -77,7 +77,6 @@ Section eden_section(const Evidence& evidence) {
 
 Outcome observed_outcome(const model::Recording& recording, const model::Workload& workload) {
   const model::Totals& totals = recording.summary.totals;
-  const auto real = [](uint64_t value) { return static_cast<double>(value); };
   Outcome outcome{.young_collections = real(totals.young_collections),
                   .promoted_bytes = real(measured_promotion(totals)),
                   .pause_seconds = seconds_of(totals.young_pause_us + totals.full_pause_us + totals.marking_pause_us),

@@ -10,8 +10,6 @@
 namespace tenure::viewer {
 namespace {
 
-double real(uint64_t value) { return static_cast<double>(value); }
-
 std::string label(std::string_view name, std::string_view value) {
   return std::format(",{}=\"{}\"", name, replaced(replaced(printable(value), '\\', R"(\\)"), '"', R"(\")"));
 }

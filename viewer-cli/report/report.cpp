@@ -78,27 +78,6 @@ std::vector<model::AreaUse> memory_areas(const model::MemoryMap& map) {
   return areas;
 }
 
-namespace {
-
-// Of the Eden that young GCs emptied, the share that held no object.
-double unused_share_of_eden(const Recording& recording) {
-  double emptied = 0;
-  double allocated = 0;
-  uint64_t clock = 0;
-  for (const model::Collection& collection : recording.collections) {
-    const model::Measured& measured = collection.measured;
-    if (measured.young_collections + measured.full_collections == 0) continue;
-    if (clock != 0 && measured.before) {
-      emptied += static_cast<double>(measured.before->eden.used);
-      allocated += static_cast<double>(excess(measured.allocated_bytes, clock));
-    }
-    clock = measured.allocated_bytes;
-  }
-  return emptied > allocated ? 1 - allocated / emptied : 0;
-}
-
-}  // namespace
-
 std::vector<std::string> caveats(const Recording& recording) {
   const model::Totals& totals = recording.summary.totals;
   std::vector<std::string> notes;
@@ -110,7 +89,7 @@ std::vector<std::string> caveats(const Recording& recording) {
   } else if (recording.end->reason == model::EndReason::failed) {
     notes.push_back("The agent stopped early: " + recording.end->message);
   }
-  if (const double unused = unused_share_of_eden(recording); unused > 1.0 / 3 && totals.young_collections >= 10) {
+  if (const double unused = 1 - recording.eden_fill().value_or(1); unused > 1.0 / 3 && totals.young_collections >= 10) {
     notes.push_back(
         std::format("{:.0f}% of Eden went to TLABs that were never filled, as with a thread per request. The number of "
                     "GCs then depends on when threads end, which the agent can shift; -XX:TLABSize makes it steady.",
