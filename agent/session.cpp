@@ -137,11 +137,11 @@ class Session : Pinned {
   }
 
   [[noreturn]] void finish_for_exit(Mailbox::Exit exit) {
-    if (exit == Mailbox::Exit::orderly) capture_.stop();
-    collect();
     if (exit == Mailbox::Exit::orderly || profile_.is_exhausted()) {
-      // The JVM will not wait for a slow survey.
+      // What follows waits out every pause, and the exit will not wait long for us.
       if (file_) file_->flush_summary();
+      if (exit == Mailbox::Exit::orderly) capture_.stop();
+      collect();
       survey(true);
     }
     finish({EndReason::jvm_exited});

@@ -38,9 +38,7 @@ class FlatTable {
     const size_t slot = slot_of(key);
     if (slots_[slot] != 0) return slots_[slot] - 1;
     if (fullness() >= fill) return std::nullopt;
-    entries_.push_back({Key(key), {}});
-    slots_[slot] = static_cast<uint32_t>(entries_.size());
-    if (entries_.size() * 4 > slots_.size() * 3) grow();
+    add(slot, Key(key));
     return entries_.size() - 1;
   }
 
@@ -58,7 +56,7 @@ class FlatTable {
   static constexpr size_t kFirstSlots = 256;
 
   template <class Lookup>
-  static uint64_t hash(const Lookup& key) {
+  [[gnu::always_inline]] static uint64_t hash(const Lookup& key) {
     if constexpr (std::is_same_v<Key, std::string>) {
       return std::hash<std::string_view>()(key);
     } else {
@@ -79,7 +77,10 @@ class FlatTable {
     return slot;
   }
 
-  void grow() {
+  [[gnu::noinline]] void add(size_t slot, Key key) {
+    entries_.push_back({std::move(key), {}});
+    slots_[slot] = static_cast<uint32_t>(entries_.size());
+    if (entries_.size() * 4 <= slots_.size() * 3) return;
     slots_.assign(slots_.size() * 2, 0);
     for (uint32_t i = 0; i < entries_.size(); ++i) slots_[slot_of(entries_[i].key)] = i + 1;
   }

@@ -86,7 +86,8 @@ PromotionRow& SiteLedger::change_promotion(uint32_t row) {
   return promotions_[row].value.row;
 }
 
-void SiteLedger::count_death(const Lifetime& lifetime, double weight) {
+[[gnu::flatten]] void SiteLedger::count_death(const Lifetime& lifetime, double weight) {
+#pragma GCC unroll 3
   for (const Scale& scale : kScales) {
     // Coarser cells keep a site's curve whole when fine ones no longer fit.
     auto cell = deaths_.intern(key_of(lifetime, scale, scale.step), 0.75);

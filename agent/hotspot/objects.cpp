@@ -126,7 +126,7 @@ ClassDescription Objects::describe(const char* klass) const {
 }
 
 void Objects::fill(Address start, size_t bytes) const {
-  std::copy_n(filler_header_.begin(), length_offset_, start);
+  std::memcpy(start, filler_header_.data(), filler_header_.size());
   store(start, length_offset_, static_cast<uint32_t>((bytes - filler_header_bytes_) / sizeof(jint)));
 }
 

@@ -215,8 +215,10 @@ Address refill(ThreadState& state, size_t& bytes, Take take) {
   state.collections = layout->vm.heap->total_collections();
   state.retired_bytes = load<uint64_t>(state.thread, layout->tlab.retired_bytes);
   state.ends_at_point = at_point && whole >= piece;
-  keep_back(state);
+  // The filler's memory is cold, and a store to it would hold up all that follow.
+  __builtin_prefetch(start + bytes, 1);
   consider(state, start, size, size != 0 ? size : bytes, false);
+  keep_back(state);
   return start;
 }
 

@@ -24,7 +24,7 @@ void define(model::FlatTable<Key, Value>& table, Key key, Make make) {
 
 }  // namespace
 
-void JournalReader::read(const BirthEvent& event) {
+[[gnu::flatten]] void JournalReader::read(const BirthEvent& event) {
   const model::NameTable::InternedStack stack = look_up(stacks_, event.stack_key);
   const model::SiteId site =
       profile_.names().site({stack.top, stack.application_frame, look_up(classes_, event.class_key)});

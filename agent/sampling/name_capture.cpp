@@ -41,11 +41,13 @@ std::optional<uint64_t> NameCapture::stack(const char* thread) {
   std::array<hotspot::MachineFrame, kMaxFrames> buffer;  // NOLINT(*-member-init): the walk fills what it returns
   const auto [frames, cut] = vm_.walker.walk(thread, salt(), buffer);
   uint64_t key = cut ? 2 : 1;
-  for (const hotspot::MachineFrame& frame : frames) key = model::mix(key + frame.key);
-  return stacks_.contains(key) || define(key, frames, cut) ? std::optional(key) : std::nullopt;
+  // A sum, so that one frame's hash need not wait for the last.
+  constexpr uint64_t kStep = 0x9E3779B97F4A7C15ULL;
+  for (size_t depth = 0; depth < frames.size(); ++depth) key += model::mix(frames[depth].key + depth * kStep);
+  return stacks_.contains(key) || define_stack(key, frames, cut) ? std::optional(key) : std::nullopt;
 }
 
-bool NameCapture::define(uint64_t key, std::span<const hotspot::MachineFrame> frames, bool cut) {
+bool NameCapture::define_stack(uint64_t key, std::span<const hotspot::MachineFrame> frames, bool cut) {
   StackDefinition definition{.key = key, .cut = cut};
   definition.frame_keys.reserve(frames.size());
   size_t bytes = kDefinitionBytes + frames.size() * sizeof(uint64_t);
@@ -67,25 +69,31 @@ bool NameCapture::define(uint64_t key, std::span<const hotspot::MachineFrame> fr
 
 std::optional<uint64_t> NameCapture::object_class(const char* klass) {
   const uint64_t key = std::bit_cast<uint64_t>(klass) ^ salt();
-  if (classes_and_threads_.contains(key)) return key;
+  return classes_and_threads_.contains(key) || define_class(key, klass) ? std::optional(key) : std::nullopt;
+}
+
+bool NameCapture::define_class(uint64_t key, const char* klass) {
   ClassDefinition definition{key, vm_.objects.describe(klass)};
   const size_t bytes = kDefinitionBytes + definition.description.fields.size() * kSourceFrameBytes / 2;
-  if (!journal_.add(std::move(definition), bytes)) return std::nullopt;
+  if (!journal_.add(std::move(definition), bytes)) return false;
   classes_and_threads_.add(key);
-  return key;
+  return true;
 }
 
 std::optional<uint32_t> NameCapture::thread_name(const char* thread) {
   const auto [whole, is_utf16] = vm_.threads.name(thread);
   const std::string_view bytes = whole.substr(0, kMaxThreadNameBytes);
   const auto key = static_cast<uint32_t>(std::hash<std::string_view>()(bytes) << 2U | (is_utf16 ? 3U : 1U));
-  if (classes_and_threads_.contains(key)) return key;
+  return classes_and_threads_.contains(key) || define_thread(key, bytes, is_utf16) ? std::optional(key) : std::nullopt;
+}
+
+bool NameCapture::define_thread(uint32_t key, std::string_view bytes, bool is_utf16) {
   std::u16string name;
   for (size_t i = 0; i < bytes.size(); i += is_utf16 ? 2 : 1)
     name += is_utf16 ? hotspot::load<char16_t>(&bytes[i]) : hotspot::load<uint8_t>(&bytes[i]);
-  if (!journal_.add(ThreadDefinition{key, std::move(name)}, kDefinitionBytes + 2 * bytes.size())) return std::nullopt;
+  if (!journal_.add(ThreadDefinition{key, std::move(name)}, kDefinitionBytes + 2 * bytes.size())) return false;
   classes_and_threads_.add(key);
-  return key;
+  return true;
 }
 
 }  // namespace tenure::agent

@@ -41,7 +41,10 @@ class NameCapture {
   };
 
   [[nodiscard]] uint64_t salt() const;
-  bool define(uint64_t key, std::span<const hotspot::MachineFrame> frames, bool cut);
+  // Rare, and so kept out of the hooks' own code.
+  [[gnu::noinline]] bool define_stack(uint64_t key, std::span<const hotspot::MachineFrame> frames, bool cut);
+  [[gnu::noinline]] bool define_class(uint64_t key, const char* klass);
+  [[gnu::noinline]] bool define_thread(uint32_t key, std::string_view bytes, bool is_utf16);
 
   const hotspot::Vm& vm_;
   Journal& journal_;

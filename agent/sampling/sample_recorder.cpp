@@ -34,7 +34,8 @@ void SampleRecorder::lose(SampleId id) {
   lost_.fetch_add(1, std::memory_order_relaxed);
 }
 
-uint64_t SampleRecorder::on_sample(const hotspot::SampledAllocation& sample) noexcept try {
+// Flattened, as GCC returns a small optional through memory and then stalls on reading it back.
+[[gnu::flatten]] uint64_t SampleRecorder::on_sample(const hotspot::SampledAllocation& sample) noexcept try {
   const uint64_t began = now_ns();
   const std::optional<uint64_t> stack = names_.stack(sample.thread);
   const std::optional<uint32_t> thread = names_.thread_name(sample.thread);
@@ -62,8 +63,8 @@ uint64_t SampleRecorder::on_sample(const hotspot::SampledAllocation& sample) noe
   return 0;
 }
 
-void SampleRecorder::announce(SampleId id, uint64_t size,
-                              const std::function<std::optional<uint64_t>()>& class_key) try {
+template <class ClassKey>
+void SampleRecorder::announce(SampleId id, uint64_t size, ClassKey class_key) try {
   Waiting& waiting = waiting_[index_of(id)];
   BirthEvent& event = waiting.event;
   if (event.size == 0) event.size = size;
@@ -83,7 +84,7 @@ void SampleRecorder::announce(SampleId id, uint64_t size,
   lose(id);
 }
 
-void SampleRecorder::finish(SampleId id) {
+[[gnu::flatten]] void SampleRecorder::finish(SampleId id) {
   const char* object = tracker_.address(id);
   if (object == nullptr) {  // it died in a collection that posted no events
     announce(id, 0, [] { return 0; });

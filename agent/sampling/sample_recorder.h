@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "agent/hotspot/allocation_sink.h"
 #include "agent/sampling/name_capture.h"
 #include "agent/sampling/object_tracker.h"
@@ -47,7 +45,8 @@ class SampleRecorder final : public hotspot::AllocationSink {
   };
 
   void finish(model::SampleId id);
-  void announce(model::SampleId id, uint64_t size, const std::function<std::optional<uint64_t>()>& class_key);
+  template <class ClassKey>
+  void announce(model::SampleId id, uint64_t size, ClassKey class_key);
   void lose(model::SampleId id);
 
   const hotspot::Vm& vm_;

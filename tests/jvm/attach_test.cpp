@@ -158,7 +158,7 @@ TEST(Attaching, RefusesOtherKindsOfJvmByName) {
     const fs::path folder = scratch_path();
     fs::create_directory(folder);
     fs::copy("/bin/sleep", folder / "java");
-    fs::copy(kAgent, folder / library);
+    fs::copy(Target().home() / "jre/lib/amd64/libjsig.so", folder / library);
     Subprocess stand_in({"env", "LD_PRELOAD=" + (folder / library).string(), folder / "java", "600"});
     ASSERT_TRUE(eventually([&] {
       return viewer::read_file("/proc/" + stand_in.pid_text() + "/maps").find(library) != std::string::npos;
