@@ -165,8 +165,8 @@ public final class RealPrograms {
       case "derby": round = derby(size); break;
       case "rhino": round = rhino(size); break;
       case "dom": round = dom(size); break;
-      case "javac": round = javac(size, args[3], Paths.get(args[4])); break;
-      default: round = ecj(size, args[3], Paths.get(args[4]));
+      case "javac": round = javac(size, args[3], Paths.get(args[4], args[2])); break;
+      default: round = ecj(size, args[3], Paths.get(args[4], args[2]));
     }
     for (int i = 0; i < Integer.parseInt(args[1]); i++) {
       round.run();

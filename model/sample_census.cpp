@@ -11,6 +11,13 @@ constexpr size_t kHolders = 16;
 
 uint64_t whole(double weight) { return static_cast<uint64_t>(weight); }
 
+bool shows_life(const Measured& measured, const Fate& fate) {
+  // A marking pause takes every young object to be alive, without looking.
+  if (measured.young_collections + measured.full_collections == 0) return false;
+  // A sample that is still in Eden was born after a collection that posted no events.
+  return fate.placement.space != Space::eden || measured.pause_us;
+}
+
 }  // namespace
 
 PromotionCause SampleCensus::cause_of(const Birth& birth) const {
@@ -88,8 +95,7 @@ void SampleCensus::apply(const Fate& fate, const Moment& now, Collection& collec
   const bool was_old = sample.placement.space == Space::tenured;
   switch (fate.kind) {
     case Fate::Kind::alive:
-      // A sample that is still in Eden was born after a collection that posted no events.
-      if (fate.placement.space != Space::eden || collection.measured.pause_us) sample.last_alive = now;
+      if (shows_life(collection.measured, fate)) sample.last_alive = now;
       if (fate.placement.space == Space::tenured) {
         const PromotionCause cause = cause_of(sample, collection);
         promote(sample, cause, totals);

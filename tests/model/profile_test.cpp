@@ -4,6 +4,7 @@
 #include <rapidcheck.h>
 
 #include "model/analysis/site_groups.h"
+#include "model/units.h"
 #include "tests/support/fake_heap.h"
 
 namespace tenure::model {
@@ -93,6 +94,20 @@ TEST(Profile, AMarkingCycleSaysNothingOfWhatWasPromotedAfterItBegan) {
   const SiteGroup group = group_sites(heap.recording(), Grouping::site).at(0);
   EXPECT_EQ(group.alive_bytes, FakeHeap::kObjectBytes);
   EXPECT_EQ(group.unknown_bytes, FakeHeap::kObjectBytes);
+}
+
+TEST(Profile, AMarkingPauseDoesNotLengthenTheLifeOfAYoungObject) {
+  for (const PauseKind kind : {PauseKind::initial_mark, PauseKind::remark}) {
+    FakeHeap heap;
+    heap.allocate(0, heap.origin("make"));
+    heap.profile.totals().allocated_bytes = 10 * kMiB;
+    heap.profile.on_pause({.kind = kind, .start_us = 5000, .pause_us = 100, .allocated_bytes = 10 * kMiB},
+                          std::array{test::alive(0, Space::eden)});
+    heap.collect_young({test::dead(0)});
+    const Recording recording = heap.recording();
+    EXPECT_EQ(recording.summary.deaths.size(), 3U);
+    for (const auto& [key, cell] : recording.summary.deaths) EXPECT_EQ(key.alive_bin, 0);
+  }
 }
 
 TEST(Recording, RefusesAnIdThatWasNeverDefined) {
