@@ -136,19 +136,21 @@ size_t Recording::forget_old_pauses() {
   return forgotten;
 }
 
-std::optional<double> Recording::eden_fill() const {
-  double objects = 0;
-  double eden = 0;
+std::vector<double> Recording::eden_fills() const {
+  std::vector<double> fills;
   const Collection* previous = nullptr;
   for (const Collection& collection : collections) {
     const Measured& measured = collection.measured;
     if (measured.young_collections + measured.full_collections == 0) continue;
     const Collection* const earlier = std::exchange(previous, &collection);
-    if (earlier == nullptr || !measured.before) continue;
-    objects += real(excess(measured.allocated_bytes, earlier->measured.allocated_bytes + measured.direct_bytes));
-    eden += real(measured.before->eden.used);
+    // A collection that was asked for may find Eden next to empty.
+    if (earlier == nullptr || !measured.before || measured.before->eden.used <= measured.before->eden.capacity / 2)
+      continue;
+    const uint64_t objects =
+        excess(measured.allocated_bytes, earlier->measured.allocated_bytes + measured.direct_bytes);
+    fills.push_back(real(objects) / real(measured.before->eden.used));
   }
-  return eden > 0 ? std::optional(std::clamp(objects / eden, 0.01, 1.0)) : std::nullopt;
+  return fills;
 }
 
 std::vector<FrameId> Recording::frames(StackId stack) const {

@@ -59,8 +59,8 @@ struct Recording {
   [[nodiscard]] const std::string& text(StringId id) const { return names.strings[index_of(id)]; }
   [[nodiscard]] const Site& site(SiteId id) const { return names.sites[index_of(id)]; }
   [[nodiscard]] const Class& object_class(ClassId id) const { return names.classes[index_of(id)]; }
-  // Bytes of objects in a byte of Eden, once two collections have emptied it. The rest is the unused ends of TLABs.
-  [[nodiscard]] std::optional<double> eden_fill() const;
+  // Bytes of objects in a byte of Eden, each time from the second that it was emptied. The rest is unused TLABs.
+  [[nodiscard]] std::vector<double> eden_fills() const;
   // Top frame first.
   [[nodiscard]] std::vector<FrameId> frames(StackId stack) const;
 

@@ -11,8 +11,10 @@
 namespace tenure::model {
 namespace {
 
-// A longer run has settled by then, and is scaled up.
-constexpr double kMostCollections = 600;
+// Of a longer run only the first blocks of collections are all simulated. The others are spread over the rest.
+constexpr int kBlocks = 15;
+constexpr int kWholeBlocks = 3;
+constexpr int kBlockCollections = 40;
 constexpr double kWarmUpCollections = 48;
 
 // Typical space per byte copied. Only the ratio between two collectors is used.
@@ -49,6 +51,7 @@ class Simulation {
   Simulation(const Workload& workload, const GcSettings& settings, const Variation& variation, bool by_site)
       : workload_(workload),
         variation_(variation),
+        amount_(workload.amount * variation.amount),
         geometry_(HeapGeometry::of(settings)),
         policy_(geometry_, workload.from_launch ? 0 : workload.mean_young_bytes,
                 !workload.from_launch && workload.had_high_threshold),
@@ -67,30 +70,52 @@ class Simulation {
       while (clock_ + cycle_bytes() < 0) collect_young(clock_ + cycle_bytes());
       outcome_ = {.by_site = std::vector<double>(outcome_.by_site.size())};
     }
-    const double start = clock_;
-    while (outcome_.young_collections + outcome_.forced_collections < kMostCollections) {
-      const double next = clock_ + cycle_bytes();
-      if (!forced_.empty() && forced_.back() < next) {
-        force_full(std::max(forced_.back(), clock_));
-        forced_.pop_back();
-      } else if (next - start <= workload_.allocated_bytes) {
-        collect_young(next);
-      } else {
-        return finish(1);
-      }
+    skipped_ = -clock_;
+    for (int block = 0;; ++block) {
+      const double start = clock_;
+      const double left = workload_.allocated_bytes - position(clock_);
+      const double affordable = std::max(1, kBlocks - block) * kBlockCollections * cycle_bytes();
+      weight_ = block < kWholeBlocks ? 1 : std::max(1.0, left / affordable);
+      int steps = 0;
+      while (steps < kBlockCollections && step(start + left / weight_)) ++steps;
+      if (steps == 0) return finish();
+      skip((weight_ - 1) * (clock_ - start));
     }
-    return finish(ratio(workload_.allocated_bytes, clock_ - start));
   }
 
  private:
+  static constexpr size_t kParts = 4;
   struct Cohort {
-    double from = 0;
-    double to = 0;
+    // Parts end at `edges[0]`, the collection, and at each earlier edge.
+    std::array<double, kParts + 1> edges{};
+    std::array<double, kParts> rates{};
     double ageless = 0;
     double kept = 1;  // the share that has not overflowed
     uint32_t age = 0;
     double alive = 0;
   };
+
+  // In the recording.
+  [[nodiscard]] double position(double clock) const { return clock + skipped_; }
+
+  bool step(double end) {
+    const double next = clock_ + cycle_bytes();
+    if (!forced_.empty() && forced_.back() < position(next)) {
+      force_full(std::max(forced_.back() - skipped_, clock_));
+      forced_.pop_back();
+    } else if (next <= end) {
+      collect_young(next);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void skip(double bytes) {
+    ageless_alive_ += ageless_born(clock_ + bytes);
+    skipped_ += bytes;
+    while (!forced_.empty() && forced_.back() < position(clock_)) forced_.pop_back();
+  }
 
   void add_site(const Workload::Site& site) {
     const TenuringRules& rules = geometry_.rules;
@@ -116,7 +141,9 @@ class Simulation {
   }
 
   [[nodiscard]] double cycle_bytes() const {
-    return policy_.eden() * workload_.eden_fill / std::max(1 - direct_share_, 0.01);
+    const std::vector<double>& first = workload_.first_eden_fills;
+    const double fill = collections_ < first.size() ? first[collections_] : workload_.eden_fill;
+    return policy_.eden() * fill / std::max(1 - direct_share_, 0.01);
   }
   [[nodiscard]] double seconds(double bytes) const {
     return workload_.seconds * ratio(bytes, workload_.allocated_bytes);
@@ -124,21 +151,33 @@ class Simulation {
 
   [[nodiscard]] double alive_in(const LifetimeTable& table, const Cohort& cohort) const {
     const double stretch = variation_.lifetime;
-    return variation_.amount * stretch *
-           (table.alive_up_to((clock_ - cohort.from) / stretch) - table.alive_up_to((clock_ - cohort.to) / stretch));
+    double alive = 0;
+    double younger = table.alive_up_to((clock_ - cohort.edges[0]) / stretch);
+    for (size_t i = 0; i < kParts && cohort.edges.at(i + 1) < cohort.edges.at(i); ++i) {
+      const double all = table.alive_up_to((clock_ - cohort.edges.at(i + 1)) / stretch);
+      alive += cohort.rates.at(i) * (all - std::exchange(younger, all));
+    }
+    return amount_ * stretch * alive;
+  }
+
+  double ageless_born(double until) {
+    const auto& births = workload_.ageless_births;
+    double share = births.empty() ? ratio(until - clock_, workload_.allocated_bytes) : 0;
+    for (; next_birth_ < births.size() && births[next_birth_].first < position(until); ++next_birth_)
+      share += births[next_birth_].second;
+    return share * ageless_bytes_ * amount_;
   }
 
   void begin_collection(double clock) {
-    double share = ratio(clock - clock_, workload_.allocated_bytes);
-    if (!workload_.ageless_births.empty()) {
-      for (share = 0;
-           next_birth_ < workload_.ageless_births.size() && workload_.ageless_births[next_birth_].first < clock;
-           ++next_birth_) {
-        share += workload_.ageless_births[next_birth_].second;
-      }
+    const double ageless = ageless_born(clock) + (clock_ == 0 ? workload_.bytes_at_launch : 0);
+    Cohort& born = cohorts_.emplace_back(Cohort{.edges = {clock}, .ageless = ageless});
+    // The latest births count most, so they are told apart best.
+    double length = workload_.flow.resolution();
+    for (size_t i = 0; i < kParts; ++i, length *= 2) {
+      const double from = born.edges.at(i + 1) = i + 1 < kParts ? std::max(clock_, clock - length) : clock_;
+      born.rates.at(i) = workload_.flow.mean_rate(position(from), position(born.edges.at(i)));
     }
-    const double ageless = share * ageless_bytes_ * variation_.amount + (clock_ == 0 ? workload_.bytes_at_launch : 0);
-    cohorts_.push_back({clock_, clock, ageless});
+    ++collections_;
     ageless_alive_ += ageless;
     old_bytes_ += direct_share_ * (clock - clock_);
     clock_ = clock;
@@ -150,19 +189,13 @@ class Simulation {
       const Workload::Site& site = workload_.sites[i];
       const double alive = alive_in(site.lifetimes.at(index_of(variation_.reading)), cohort) +
                            cohort.ageless * ratio(site.ageless_bytes, ageless_bytes_);
-      outcome_.by_site[i] += share * cohort.kept * young_share_[i] * alive;
+      outcome_.by_site[i] += weight_ * share * cohort.kept * young_share_[i] * alive;
     }
     const double bytes = share * cohort.alive;
     cohort.alive -= bytes;
     cohort.kept *= 1 - share;
-    outcome_.by_cause.at(index_of(cause)) += bytes;
+    outcome_.by_cause.at(index_of(cause)) += weight_ * bytes;
     return bytes;
-  }
-
-  // The curves give the mean; a bursty program has more alive at some collections and less at others.
-  double swing(double demand) {
-    if (workload_.swings.empty() || demand <= 0) return 1;
-    return std::max(0.0, 1 + workload_.swings[collections_++ % workload_.swings.size()] / demand);
   }
 
   // A collector follows the same roots in the same order each time, so an object that was copied early enough once
@@ -180,6 +213,12 @@ class Simulation {
     return low;
   }
 
+  void note_spaces(double weight) {
+    outcome_.mean_eden += weight * policy_.eden();
+    outcome_.mean_survivor += weight * policy_.survivor();
+    outcome_.mean_threshold += weight * policy_.threshold();
+  }
+
   void collect_young(double clock) {
     const double since_last = seconds(clock - clock_);
     begin_collection(clock);
@@ -191,39 +230,36 @@ class Simulation {
         promoted += promote(cohort, 1, geometry_.rules.cause(cohort.age, threshold, policy_.pressure()));
       demand += cohort.alive;
     }
-    const double factor = std::min(swing(demand), 2.0);
-    const double space = demand * factor * std::max(workload_.survivor_waste * waste_change_, 0.9);
+    const double space = demand * std::max(workload_.survivor_waste * waste_change_, 0.9);
     const double overflow = space > policy_.survivor() ? 1 - policy_.survivor() / space : 0;
-    const double reach = overflow > 0 ? reach_for(demand * (1 - std::min(1.0, overflow * factor))) : 1;
+    const double reach = overflow > 0 ? reach_for(demand * (1 - overflow)) : 1;
     ages_.clear();
     for (Cohort& cohort : cohorts_) {
       if (cohort.kept > reach) promoted += promote(cohort, 1 - reach / cohort.kept, PromotionCause::survivor_overflow);
       cohort.age = std::min(cohort.age + 1, kMaxAge);
-      outcome_.age_bytes.at(cohort.age - 1) += cohort.alive;
-      add_at_age(ages_, cohort.age, static_cast<uint64_t>(std::max(0.0, cohort.alive * factor)));
+      outcome_.age_bytes.at(cohort.age - 1) += weight_ * cohort.alive;
+      add_at_age(ages_, cohort.age, static_cast<uint64_t>(std::max(0.0, cohort.alive)));
     }
     std::erase_if(cohorts_, [&](const Cohort& cohort) { return cohort.kept == 0 || cohort.alive <= 0; });
 
     const double survived = space * (1 - overflow);
     promoted *= std::max(workload_.promotion_waste * waste_change_, 0.9);
     const double pause = workload_.pause_base_seconds + workload_.pause_seconds_per_byte * (survived + promoted);
-    ++outcome_.young_collections;
-    outcome_.copied_bytes += survived + promoted;
-    outcome_.promoted_bytes += promoted;
-    outcome_.young_pause_seconds += pause;
-    outcome_.mean_eden += policy_.eden();
-    outcome_.mean_survivor += policy_.survivor();
-    outcome_.mean_threshold += threshold;
+    outcome_.young_collections += weight_;
+    outcome_.copied_bytes += weight_ * (survived + promoted);
+    outcome_.promoted_bytes += weight_ * promoted;
+    outcome_.young_pause_seconds += weight_ * pause;
+    note_spaces(weight_);
     old_bytes_ += promoted;
     policy_.after_young({ages_, survived, promoted, overflow > 0, pause, since_last, old_bytes_});
     if (old_bytes_ + promoted > policy_.old_limit() && old_bytes_ > live_bytes() + promoted) {
-      ++outcome_.old_collections;
+      outcome_.old_collections += weight_;
       collect_old(geometry_.rules.collector == Collector::serial || geometry_.rules.collector == Collector::parallel);
     }
   }
 
   [[nodiscard]] double live_bytes() const {
-    return workload_.unsampled_old_bytes + ageless_alive_ + all_lifetimes_.alive_up_to(std::abs(clock_));
+    return workload_.unsampled_old_bytes + ageless_alive_ + all_lifetimes_.alive_up_to(std::abs(position(clock_)));
   }
 
   void collect_old(bool full) {
@@ -236,7 +272,7 @@ class Simulation {
     } else {
       pause = 2 * workload_.pause_base_seconds;
     }
-    outcome_.pause_seconds += pause;
+    outcome_.pause_seconds += weight_ * pause;
     old_bytes_ = live_bytes();
     policy_.after_old(old_bytes_, pause, seconds(clock_ - std::exchange(last_old_clock_, clock_)));
   }
@@ -248,32 +284,19 @@ class Simulation {
     } else {
       begin_collection(clock);
     }
-    ++outcome_.forced_collections;
+    outcome_.forced_collections += weight_;
     collect_old(true);
   }
 
-  Outcome finish(double scale) {
+  Outcome finish() {
     Outcome& out = outcome_;
+    if (out.young_collections == 0) note_spaces(1);
     const double collections = std::max(out.young_collections, 1.0);
-    if (out.young_collections == 0)
-      out = {.forced_collections = out.forced_collections,
-             .pause_seconds = out.pause_seconds,
-             .mean_eden = policy_.eden(),
-             .mean_survivor = policy_.survivor(),
-             .mean_threshold = real(policy_.threshold()),
-             .by_cause = out.by_cause,
-             .by_site = out.by_site};
     for (double* mean : {&out.mean_eden, &out.mean_survivor, &out.mean_threshold}) *mean /= collections;
     for (double& bytes : out.age_bytes) bytes /= collections;
     out.pause_seconds += out.young_pause_seconds;
-    for (double* total : {&out.young_collections, &out.old_collections, &out.forced_collections, &out.copied_bytes,
-                          &out.promoted_bytes, &out.pause_seconds, &out.young_pause_seconds})
-      *total *= scale;
-    for (double& bytes : out.by_cause) bytes *= scale;
-    for (size_t i = 0; i < out.by_site.size(); ++i) {
-      out.by_site[i] =
-          out.by_site[i] * scale + workload_.sites[i].share * (1 - young_share_[i]) * workload_.allocated_bytes;
-    }
+    for (size_t i = 0; i < out.by_site.size(); ++i)
+      out.by_site[i] += workload_.sites[i].share * (1 - young_share_[i]) * workload_.allocated_bytes;
     const PromotionCause direct =
         geometry_.rules.collector == Collector::g1 ? PromotionCause::humongous : PromotionCause::large_object;
     out.promoted_bytes += out.by_cause.at(index_of(direct)) = direct_share_ * workload_.allocated_bytes;
@@ -287,6 +310,7 @@ class Simulation {
 
   const Workload& workload_;
   Variation variation_;
+  double amount_;
   HeapGeometry geometry_;
   SizePolicy policy_;
   std::vector<double> forced_;  // the next is last
@@ -299,6 +323,8 @@ class Simulation {
   double ageless_bytes_ = 0;
 
   double clock_ = 0;
+  double skipped_ = 0;
+  double weight_ = 1;  // how many collections each simulated one stands for
   double last_old_clock_ = 0;
   double old_bytes_;
   double ageless_alive_ = 0;

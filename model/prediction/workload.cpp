@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 #include <ranges>
 #include <utility>
@@ -48,15 +49,8 @@ Line fit_pauses(const std::vector<double>& bytes, const std::vector<double>& sec
   return {base, ratio(mean_seconds - base, mean_bytes)};
 }
 
-std::vector<double> swings_of(const std::vector<double>& live) {
-  constexpr size_t kNeighbours = 4;
-  constexpr size_t kMost = 600;
-  std::vector<double> swings;
-  for (size_t i = live.size() - std::min(live.size(), kMost); i < live.size(); ++i) {
-    const auto near = std::span(live).first(std::min(live.size(), i + kNeighbours + 1)).subspan(excess(i, kNeighbours));
-    swings.push_back(live[i] - std::reduce(near.begin(), near.end()) / real(near.size()));
-  }
-  return swings;
+bool is_plain_young(const Measured& measured) {
+  return measured.young_collections > 0 && measured.promoted_bytes && measured.before && measured.pause_us;
 }
 
 }  // namespace
@@ -72,11 +66,14 @@ Workload::Workload(const Recording& recording, const Lifetimes& lifetimes)
   find_start_up(recording);
   read_sites(recording, lifetimes);
   read_young_collections(recording);
+  read_eden_fill(recording);
+  compare_with_counts(recording);
+  read_flow(recording);
   read_old_collections(recording);
 }
 
 // Without an old collection nobody knows how long promoted objects live. But what was promoted beyond the rate of the
-// recording's last third is start-up's, and start-up's objects stay.
+// recording's last third is start-up's, and most of start-up's objects stay.
 void Workload::find_start_up(const Recording& recording) {
   if (!from_launch || last_look_clock(recording) > allocated_bytes / 2) return;
   double late = 0;
@@ -98,7 +95,8 @@ void Workload::find_start_up(const Recording& recording) {
     }
     previous = clock;
   }
-  start_up_part_ = std::clamp(ratio(all - 3 * late, all), 0.0, 1.0);
+  constexpr double kStays = 0.75;
+  start_up_part_ = kStays * std::clamp(ratio(all - 3 * late, all), 0.0, 1.0);
   for (auto& [clock, share] : start_up_births_) share /= beyond;
 }
 
@@ -163,41 +161,112 @@ void Workload::read_sites(const Recording& recording, const Lifetimes& lifetimes
 void Workload::read_young_collections(const Recording& recording) {
   std::vector<double> live;
   std::vector<double> pauses;
-  double survivor_space = 0;
-  double survivor_objects = 0;
   for (const Collection& collection : recording.collections) {
     const Measured& measured = collection.measured;
-    if (measured.young_collections + measured.full_collections == 0) continue;
-    if (!measured.promoted_bytes || !measured.before || !measured.pause_us) continue;
-    live.push_back(real(measured.after.survivor_bytes() + *measured.promoted_bytes));
-    pauses.push_back(seconds_of(*measured.pause_us));
+    if (!is_plain_young(measured)) continue;
+    live.push_back(real(measured.after.survivor_bytes() + measured.promoted_bytes.value_or(0)));
+    pauses.push_back(seconds_of(measured.pause_us.value_or(0)));
+    const HeapShape before = measured.before.value_or(HeapShape{});
     mean_young_bytes +=
-        real(measured.before->eden.used + (settings.collector == Collector::g1 ? measured.before->survivor1.capacity
-                                                                               : 2 * measured.survivor_limit_bytes));
+        real(before.eden.used +
+             (settings.collector == Collector::g1 ? before.survivor1.capacity : 2 * measured.survivor_limit_bytes));
     had_high_threshold = measured.threshold > 2U;
-    // At first the survivors of an attached JVM hold objects that were never sampled.
-    if (!recording.jvm.attached || collection.index > kMaxAge) {
-      survivor_space += real(measured.after.survivor_bytes());
-      survivor_objects += real(sum_of(collection.estimated.age_bytes));
-    }
   }
-  constexpr double kUsualFill = 0.99;
+  young_collections = live.size();
   constexpr Line kUsualPause{0.001, 1e-9};
-  eden_fill = recording.eden_fill().value_or(kUsualFill);
   const Line line = live.empty() ? kUsualPause : fit_pauses(live, pauses);
   pause_base_seconds = line.base;
   pause_seconds_per_byte = line.slope;
   mean_young_bytes = ratio(mean_young_bytes, real(live.size()));
-  swings = swings_of(live);
+}
 
-  // With few samples the ratio says more about them than about waste.
-  const double prior = 30 * ratio(recording.summary.totals.sampled.bytes, real(recording.summary.totals.samples));
-  const auto waste = [&](double space, double bytes) {
-    return std::clamp(ratio(space + prior, bytes + prior), 0.75, 2.0);
+void Workload::read_eden_fill(const Recording& recording) {
+  constexpr size_t kLearningCollections = 24;
+  constexpr double kUsualFill = 0.99;
+  const std::vector<double> fills = recording.eden_fills();
+  const auto plausible = [](double fill) { return std::clamp(fill, 0.01, 1.0); };
+  const auto settled = std::span(fills).subspan(from_launch ? std::min(kLearningCollections, fills.size() / 2) : 0);
+  eden_fill =
+      settled.empty() ? kUsualFill : plausible(std::reduce(settled.begin(), settled.end()) / real(settled.size()));
+  if (!from_launch || recording.collections.empty() || recording.missed_collections > 0) return;
+  const Measured& first = recording.collections.front().measured;
+  const double emptied = real(first.before.value_or(HeapShape{}).eden.used);
+  first_eden_fills = {emptied > 0 && is_plain_young(first) ? plausible(real(first.allocated_bytes) / emptied)
+                                                           : eden_fill};
+  for (const double fill : std::span(fills).first(fills.size() - settled.size()))
+    first_eden_fills.push_back(plausible(fill));
+}
+
+// The JVM's counts are exact, but some are of space and not of objects.
+void Workload::compare_with_counts(const Recording& recording) {
+  double space = 0;
+  double objects = 0;
+  double sampled = 0;
+  for (const Collection& collection : recording.collections) {
+    const Measured& measured = collection.measured;
+    // At first the survivors of an attached JVM hold objects that were never sampled.
+    if (!is_plain_young(measured) || (recording.jvm.attached && collection.index <= kMaxAge)) continue;
+    space += real(measured.after.survivor_bytes());
+    objects += real(sum_of(measured.age_bytes) + sum_of(measured.previous_age_bytes));
+    sampled += real(sum_of(collection.estimated.age_bytes));
+  }
+  const Totals& totals = recording.summary.totals;
+  // With few samples a ratio says little.
+  const double prior = 10 * ratio(totals.sampled.bytes, real(totals.samples));
+  const auto factor = [&](double counted, double estimated) {
+    return std::clamp(ratio(counted + prior, estimated + prior), 0.5, 2.0);
   };
-  survivor_waste = waste(survivor_space, survivor_objects);
-  promotion_waste =
-      waste(real(recording.summary.totals.measured_promoted_bytes), recording.summary.totals.estimated_promoted.bytes);
+  const double in_survivors = factor(space, sampled);
+  const double in_old = factor(real(totals.measured_promoted_bytes), totals.estimated_promoted.bytes);
+  // Without an age table, all that is known is that objects take no more than the space used.
+  amount = objects > 0 ? factor(objects, sampled) : std::min({1.0, in_survivors, in_old});
+  survivor_waste = in_survivors / amount;
+  promotion_waste = in_old / amount;
+}
+
+void Workload::read_flow(const Recording& recording) {
+  LifetimeTable mortal;
+  double ageless = 0;
+  for (const Site& site : sites) {
+    mortal.add(site.lifetimes.at(index_of(Reading::likely)), amount);
+    ageless += site.ageless_bytes * amount;
+  }
+  std::vector<SurvivorFlow::Stretch> stretches;
+  std::vector<double> carried;  // in the survivor space when each began
+  std::vector<double> ageless_in;
+  double left = 0;
+  double from = std::numeric_limits<double>::infinity();
+  auto birth = ageless_births.begin();
+  for (const Collection& collection : recording.collections) {
+    const Measured& measured = collection.measured;
+    if (measured.young_collections + measured.full_collections == 0) continue;
+    if (collection.index == 0 && from_launch) from = 0;
+    const double to = real(measured.allocated_bytes) - clock_at_start_;
+    double share = ageless_births.empty() ? ratio(to - from, allocated_bytes) : 0;
+    for (; birth != ageless_births.end() && birth->first < to; ++birth) share += birth->second;
+    const double stays = measured.age_bytes.empty() ? real(measured.after.survivor_bytes()) / survivor_waste
+                                                    : real(sum_of(measured.age_bytes));
+    if (is_plain_young(measured) && to > from) {
+      const double live = stays + real(measured.promoted_bytes.value_or(0)) / promotion_waste;
+      stretches.push_back({from, to, live - share * ageless, mortal.alive_up_to(to - from)});
+      carried.push_back(left);
+      ageless_in.push_back(share * ageless);
+    }
+    left = stays;
+    from = to;
+  }
+  // The JVM counts all that is alive. What the curves leave unexplained was carried over from the collection before.
+  double unexplained = 0;
+  for (const SurvivorFlow::Stretch& stretch : stretches) unexplained += stretch.found_bytes - stretch.expected_bytes;
+  const double still_alive = std::clamp(ratio(unexplained, std::reduce(carried.begin(), carried.end())), 0.0, 1.0);
+  for (size_t i = 0; i < stretches.size(); ++i) {
+    // When ageless objects were born is known only roughly, so beside many of them little can be told of the others.
+    const auto near = std::span(ageless_in).first(std::min(ageless_in.size(), i + 2)).subspan(excess(i, 2));
+    const double doubt = std::reduce(near.begin(), near.end());
+    stretches[i].found_bytes += doubt - still_alive * carried[i];
+    stretches[i].expected_bytes += doubt;
+  }
+  flow = SurvivorFlow(stretches);
 }
 
 void Workload::read_old_collections(const Recording& recording) {

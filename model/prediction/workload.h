@@ -3,6 +3,7 @@
 #include "model/analysis/diagnosis.h"
 #include "model/prediction/gc_settings.h"
 #include "model/prediction/lifetime_table.h"
+#include "model/prediction/survivor_flow.h"
 
 namespace tenure::model {
 
@@ -23,6 +24,8 @@ struct Workload {
 
   // A share of the ageless bytes and when it was born, in the order of time. Start-up makes most of them.
   std::vector<std::pair<double, double>> ageless_births;
+  SurvivorFlow flow;          // of the others
+  double amount = 1;          // what the JVM counted as surviving, for each byte that the samples suggest
   double unseen_share = 0;    // of allocation: promoted, and never looked at again
   double sampling_error = 0;  // relative standard error of what survives
 
@@ -30,7 +33,9 @@ struct Workload {
   double allocated_bytes = 0;
   double seconds = 0;
   bool from_launch = true;
-  double eden_fill = 1;  // bytes of objects in a byte of Eden
+  size_t young_collections = 0;
+  double eden_fill = 1;                  // bytes of objects in a byte of Eden
+  std::vector<double> first_eden_fills;  // from launch, HotSpot takes some collections to learn each thread's TLAB size
   double mean_young_bytes = 0;
   double bytes_at_launch = 0;  // alive, and older than the first sample
   double unsampled_old_bytes = 0;
@@ -38,8 +43,6 @@ struct Workload {
   // Space taken for each byte of objects; copy buffers waste some.
   double survivor_waste = 1;
   double promotion_waste = 1;
-  // How far what was alive at each young GC lay from the usual, in bytes.
-  std::vector<double> swings;
 
   double pause_base_seconds = 0;
   double pause_seconds_per_byte = 0;
@@ -60,6 +63,9 @@ struct Workload {
   void read_sites(const Recording& recording, const Lifetimes& lifetimes);
   void add_site(const Recording& recording, const Lifetimes& lifetimes, const SiteGroup& group, bool pooled);
   void read_young_collections(const Recording& recording);
+  void read_eden_fill(const Recording& recording);
+  void compare_with_counts(const Recording& recording);
+  void read_flow(const Recording& recording);
   void read_old_collections(const Recording& recording);
 
   double clock_at_start_ = 0;

@@ -131,7 +131,7 @@ std::vector<std::string> prediction_caveats(const model::Workload& workload, con
         "collections, or record with --settle.");
   }
   constexpr double kFewCollections = 5;
-  if (workload.swings.size() < 2 || prediction.likely.young_collections < kFewCollections) {
+  if (workload.young_collections < 2 || prediction.likely.young_collections < kFewCollections) {
     notes.emplace_back(
         "This is too little work for a steady state, with these flags or the recorded ones. Record for longer.");
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <format>
+#include <numeric>
 
 #include "model/units.h"
 #include "viewer-cli/report/format.h"
@@ -89,7 +90,9 @@ std::vector<std::string> caveats(const Recording& recording) {
   } else if (recording.end->reason == model::EndReason::failed) {
     notes.push_back("The agent stopped early: " + recording.end->message);
   }
-  if (const double unused = 1 - recording.eden_fill().value_or(1); unused > 1.0 / 3 && totals.young_collections >= 10) {
+  const std::vector<double> fills = recording.eden_fills();
+  if (const double unused = 1 - ratio(std::reduce(fills.begin(), fills.end()), real(fills.size()));
+      unused > 1.0 / 3 && fills.size() >= 10) {
     notes.push_back(
         std::format("{:.0f}% of Eden went to TLABs that were never filled, as with a thread per request. The number of "
                     "GCs then depends on when threads end, which the agent can shift; -XX:TLABSize makes it steady.",

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+namespace tenure::model {
+
+// Survival curves give the mean, but a program makes its longer-lived objects in phases and bursts. This is the rate at
+// which it made them at each point of the allocation clock, as a multiple of the mean.
+class SurvivorFlow {
+ public:
+  // What was born in a stretch of the clock and alive at its end.
+  struct Stretch {
+    double from = 0;
+    double to = 0;
+    double found_bytes = 0;
+    double expected_bytes = 0;
+  };
+
+  SurvivorFlow() = default;
+  // They must be in order. Between and beyond them the rate is 1.
+  explicit SurvivorFlow(std::span<const Stretch> stretches);
+
+  [[nodiscard]] double mean_rate(double from, double to) const;
+  // The usual length of a stretch; infinite if there are none.
+  [[nodiscard]] double resolution() const;
+
+ private:
+  [[nodiscard]] double surplus_until(double clock) const;
+
+  std::vector<double> clocks_;
+  std::vector<double> surpluses_;  // the integral of the rate less 1
+};
+
+}  // namespace tenure::model
