@@ -69,11 +69,13 @@ public final class KnownBytes {
     Semaphore[] turns = new Semaphore[threads];
     Thread[] workers = new Thread[threads];
     for (int i = 0; i < threads; i++) {
-      turns[i] = new Semaphore(i == 0 ? 1 : 0);
+      turns[i] = new Semaphore(0);
     }
     for (int i = 0; i < threads; i++) {
       int me = i;
       workers[i] = new Thread(() -> {
+        // Any array takes a TLAB; on JDK 8 an interpreted `new` takes one only under the agent.
+        Fixture.escape(new int[0]);
         for (int turn = 0; turn < requests / threads; turn++) {
           turns[me].acquireUninterruptibly();
           request();
@@ -81,7 +83,10 @@ public final class KnownBytes {
         }
       });
       workers[i].start();
+      // A thread's first TLAB depends on how many came before it, so they start one by one.
+      while (!turns[i].hasQueuedThreads()) Thread.yield();
     }
+    turns[0].release();
     for (Thread worker : workers) {
       worker.join();
     }

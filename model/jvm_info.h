@@ -18,10 +18,6 @@ struct Flag {
   std::string name;
   std::string value;
   FlagOrigin origin{};
-
-  [[nodiscard]] bool set_by_user() const {
-    return origin != FlagOrigin::by_default && origin != FlagOrigin::ergonomic && origin != FlagOrigin::other;
-  }
 };
 
 struct JvmInfo {

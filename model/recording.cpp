@@ -148,7 +148,8 @@ std::vector<double> Recording::eden_fills() const {
       continue;
     const uint64_t objects =
         excess(measured.allocated_bytes, earlier->measured.allocated_bytes + measured.direct_bytes);
-    fills.push_back(real(objects) / real(measured.before->eden.used));
+    // More than Eden holds means that collections were missed.
+    if (objects < 2 * measured.before->eden.used) fills.push_back(real(objects) / real(measured.before->eden.used));
   }
   return fills;
 }

@@ -54,4 +54,9 @@ struct Totals {
   void add(const Collection& collection);
 };
 
+// All that the JVM counted into old, whether promoted or born there.
+inline uint64_t measured_promotion(const Totals& totals) {
+  return totals.measured_promoted_bytes + totals.measured_direct_bytes;
+}
+
 }  // namespace tenure::model

@@ -34,6 +34,11 @@ T* allocated(T* pointer) {
   return pointer;
 }
 
+template <class T>
+const upb_MiniTable* table_of(const upb_MiniTable* outer, const upb_MiniTableField* field) {
+  return std::is_class_v<T> ? upb_MiniTable_SubMessage(outer, field) : nullptr;
+}
+
 template <class Struct>
 upb_Message* to_message(const Struct& source, const upb_MiniTable* table, upb_Arena* arena);
 template <class Struct>
@@ -69,7 +74,7 @@ upb_Message* to_message(const Struct& source, const upb_MiniTable* table, upb_Ar
   upb_Message* message = allocated(upb_Message_New(table, arena));
   boost::pfr::for_each_field(source, [&]<class T>(const T& member, size_t index) {
     const upb_MiniTableField* field = upb_MiniTable_GetFieldByIndex(table, static_cast<uint32_t>(index));
-    const upb_MiniTable* inner = upb_MiniTable_SubMessage(table, field);
+    const upb_MiniTable* inner = table_of<T>(table, field);
     const auto set = [&](const auto& present) {
       const upb_MessageValue value = to_value(present, inner, arena);
       upb_Message_SetBaseField(message, field, &value);
@@ -92,7 +97,7 @@ template <class Struct>
 void from_message(Struct& target, const upb_Message* message, const upb_MiniTable* table) {
   boost::pfr::for_each_field(target, [&]<class T>(T& member, size_t index) {
     const upb_MiniTableField* field = upb_MiniTable_GetFieldByIndex(table, static_cast<uint32_t>(index));
-    const upb_MiniTable* inner = upb_MiniTable_SubMessage(table, field);
+    const upb_MiniTable* inner = table_of<T>(table, field);
     if constexpr (kIsList<T>) {
       const upb_Array* list = upb_Message_GetArray(message, field);
       member.resize(list == nullptr ? 0 : upb_Array_Size(list));

@@ -38,9 +38,6 @@ class Diagnosis {
   [[nodiscard]] const SiteGroup& whole() const { return whole_; }
   // The collections that told which old objects were alive.
   [[nodiscard]] const std::vector<const Collection*>& looks() const { return looks_; }
-  // Into old during the last third of the window, measured where the JVM has a figure.
-  [[nodiscard]] double recent_promotion_bytes() const { return recent_promotion_; }
-  [[nodiscard]] double recent_allocation_bytes() const { return recent_allocation_; }
 
   [[nodiscard]] std::vector<const LoaderType*> leaking_loaders() const;
 
@@ -61,6 +58,7 @@ class Diagnosis {
   const Collection* look_before_running_out_ = nullptr;
   size_t fillings_ = 0;
   SiteGroup whole_;
+  // During the last third of the window, measured where the JVM has a figure.
   double recent_promotion_ = 0;
   double recent_allocation_ = 0;
   double recent_survivor_growth_ = 0;

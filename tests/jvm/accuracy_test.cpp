@@ -9,6 +9,7 @@ namespace {
 
 using Accuracy = OnEachTarget;
 
+// At 2,000 samples 8% is only three standard errors, so the runs are sized to give each site far more or fewer.
 void expect_sites_match_truth(const Profiled& run) {
   for (const auto& [name, truth] : run.truth) {
     const Json lines = report_of(run.recording, {"--by", "line", "--filter", std::format("KnownBytes.{}(", name)});
@@ -34,11 +35,11 @@ TEST_P(Accuracy, OneThreadInAPeriodicPattern) {
 }
 
 TEST_P(Accuracy, TwoHundredSlowThreadsAtRandom) {
-  expect_sites_match_truth(profile(GetParam(), kSmallHeap + std::string("KnownBytes slow random 60000")));
+  expect_sites_match_truth(profile(GetParam(), kSmallHeap + std::string("KnownBytes slow random 130000")));
 }
 
 TEST_P(Accuracy, AThreadPerRequest) {
-  expect_sites_match_truth(profile(GetParam(), kSmallHeap + std::string("KnownBytes perRequest random 12000")));
+  expect_sites_match_truth(profile(GetParam(), kSmallHeap + std::string("KnownBytes perRequest random 48000")));
 }
 
 // Each of 200 threads allocates the same at a site, which gives 800 independent intervals.

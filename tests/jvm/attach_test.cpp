@@ -49,7 +49,10 @@ TEST_P(Attach, SamplesAsWellAsAtLaunchAndLeavesOlderObjectsUnattributed) {
   Service service(GetParam().java("-Xms256m -Xmx256m -Xmn64m -XX:TieredStopAtLevel=1 Lifetimes startup 0 8 20"));
   const Json report = report_of(service.pid_text(), {"-d", "1s", "--settle", "--interval", "64k"});
   double eden = 0;
-  for (const Json& pause : report.at("collections")) eden += pause.at("before").at("eden").get<double>();
+  for (const Json& pause : report.at("collections")) {
+    // A collection may slip in while the agent is starting, and is then known only by its effect.
+    if (!pause.at("before").is_null()) eden += pause.at("before").at("eden").get<double>();
+  }
   // What Eden already held at the attach is in its first collection.
   EXPECT_NEAR(site_in(report, "Fixture.garbage").at("allocated_bytes"), eden, 0.05 * eden + (64 << 20));
   EXPECT_THROW(site_in(report, "Lifetimes.make"), std::runtime_error);

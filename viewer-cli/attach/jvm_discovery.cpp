@@ -191,8 +191,7 @@ std::string attach_obstacle(JvmProcess& jvm, const Options& options, Counters& c
   if (jvm.is_starting) return "it is still starting; try again in a moment";
   if (abilities.empty() && !files.has("/libjli.so")) {
     return "it is embedded in another program and publishes no counters, so attaching cannot be shown to be safe; "
-           "start it "
-           "with -XX:+StartAttachListener";
+           "start it with -XX:+StartAttachListener";
   }
   return "";
 }

@@ -66,8 +66,7 @@ LibraryDelivery::LibraryDelivery(const JvmProcess& jvm) : process_(jvm.process) 
   }
   fail(
       "cannot hand the agent to process {}: its /tmp, /var/tmp and /dev/shm are missing, read-only, noexec or open to "
-      "tampering; "
-      "run tenure as {} beside it, in the same container",
+      "tampering; run tenure as {} beside it, in the same container",
       process_.pid, user_name(process_.user));
 }
 

@@ -141,9 +141,8 @@ std::string collapsed_export(const Recording& recording, size_t weight) {
 
 std::string csv_export(const Recording& recording) {
   std::string out =
-      "index,seconds,kind,cause,trigger,young_collections,full_collections,pause_seconds,allocated_bytes,"
-      "eden_before,s0_before,s1_before,tenured_before,metaspace_before,eden_after,s0_after,s1_after,tenured_after,"
-      "metaspace_after,"
+      "index,seconds,kind,cause,trigger,young_collections,full_collections,pause_seconds,allocated_bytes,eden_before,"
+      "s0_before,s1_before,tenured_before,metaspace_before,eden_after,s0_after,s1_after,tenured_after,metaspace_after,"
       "threshold,promoted_bytes,model_threshold,model_promoted_bytes";
   for (size_t cause = 0; cause < model::kPromotionCauses; ++cause)
     out += std::format(",estimated_{}", term(static_cast<model::PromotionCause>(cause)).key);

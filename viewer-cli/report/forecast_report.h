@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/prediction/advice.h"
+#include "model/prediction/observed.h"
 #include "viewer-cli/report/sections.h"
 
 namespace tenure::viewer {
@@ -15,9 +16,6 @@ struct Evidence {
   model::Lifetimes lifetimes;
   model::Workload workload;
 };
-
-// The recording's own figures, in the shape of a prediction.
-model::Outcome observed_outcome(const model::Recording& recording, const model::Workload& workload);
 
 std::string joined(const std::vector<std::string>& words);
 std::string spaces_text(const model::Prediction& prediction);

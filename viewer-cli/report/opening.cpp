@@ -46,8 +46,7 @@ std::string cause_sentence(const Report& report, PromotionCause cause) {
     case PromotionCause::gc_cost_rule:
       return std::format(
           "Parallel's adaptive policy lowers the tenuring threshold{} whenever young GCs cost more than full ones, "
-          "however "
-          "much room the survivors have. Raising MaxTenuringThreshold alone changes nothing.",
+          "however much room the survivors have. Raising MaxTenuringThreshold alone changes nothing.",
           threshold);
     case PromotionCause::maximum_age:
       return std::format("they outlive the highest tenuring threshold, {}, because young GCs come so often.",
@@ -68,8 +67,7 @@ std::string cause_sentence(const Report& report, PromotionCause cause) {
 std::string lifetime_clause(const Report& report, const Diagnosis::Finding& finding) {
   if (finding.verdict.kept_by_dead_objects) {
     return " Old collections find almost none of them alive: dead objects in old keep the young ones reachable, as in "
-           "a "
-           "linked queue. Clear the link when a node is removed.";
+           "a linked queue. Clear the link when a node is removed.";
   }
   const auto median = [&](LifetimeUnit unit) {
     return lifetime_value(report.diagnosis.lifetimes().curve(finding.group.sites, unit).median(), unit);
@@ -161,8 +159,8 @@ void add_undetermined(const Report& report, Paragraphs& out) {
     out.push_back("Main cause: " + cause_sentence(report, model::main_cause(totals.promoted_by_cause)));
   const auto forecast = forecast_old_collection(report.recording, report.recording.collections.size());
   out.push_back(std::format(
-      "Next: {}. Or add --settle when you record: it forces one full GC at the end, which stops the application for "
-      "as long as any full GC does.",
+      "Next: {}. Or add --settle when you record: it forces one full GC at the end, which stops the application for as "
+      "long as any full GC does.",
       forecast ? "record until the next old collection, predicted in about " + seconds_text(forecast->seconds)
                : "record for longer"));
 }

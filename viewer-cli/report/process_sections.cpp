@@ -72,8 +72,7 @@ Section memory_section(const Report& report) {
   return {std::format("Memory at {} (measured)", seconds_text(seconds_of(map.at_us))),
           {table},
           {"A stack holds both Java and native frames. The rest is GC structures, compiler arenas, symbols and other "
-           "malloc; an area "
-           "with no resident figure counts with its used bytes."}};
+           "malloc; an area with no resident figure counts with its used bytes."}};
 }
 
 Section recording_section(const Report& report) {

@@ -35,10 +35,6 @@ std::vector<model::SiteGroup> Report::groups_by(model::Grouping grouping) const 
   });
 }
 
-uint64_t measured_promotion(const model::Totals& totals) {
-  return totals.measured_promoted_bytes + totals.measured_direct_bytes;
-}
-
 uint64_t unattributed_allocation(const model::Totals& totals) {
   return excess(totals.allocated_bytes, static_cast<uint64_t>(totals.sampled.bytes));
 }

@@ -29,8 +29,6 @@ struct Report {
   std::vector<model::SiteGroup> groups;
 };
 
-// The JVM's figure: old's growth in young collections, and between pauses.
-uint64_t measured_promotion(const model::Totals& totals);
 uint64_t unattributed_allocation(const model::Totals& totals);
 
 // What the JVM promoted in young collections beyond the samples' 95% interval.
