@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+import delays
 import jvm
 import overhead
 import validate
@@ -27,12 +28,13 @@ def main() -> None:
     parts: dict[str, Callable[[argparse.Namespace], None]] = {
         "sample": lambda given: overhead.cost_per_sample(given.async_profiler, given.rounds),
         "start": lambda given: overhead.start_up(given.async_profiler, given.rounds),
-        "pause": lambda given: overhead.pauses(given.rounds),
+        "pause": lambda given: delays.pauses(given.rounds),
         "attach": lambda given: overhead.attach(given.rounds),
         "detach": lambda given: overhead.after_detach(given.rounds),
         "viewer": lambda _: viewer_speed.run(),
         "programs": lambda given: overhead.real_programs(given.async_profiler, given.rounds),
-        "latency": lambda given: overhead.latency(given.rounds),
+        "unusual": lambda _: overhead.unusual_programs(),
+        "latency": lambda given: delays.latency(given.rounds),
         "predict": lambda given: validate.run(given.details),
     }
     parser.add_argument("parts", nargs="*", choices=[*parts, "all"], help="by default sample, start, pause and attach")

@@ -1,35 +1,18 @@
-"""What the agent costs the JVM, beside no agent, JFR and async-profiler. Variants are interleaved."""
+"""What the agent costs the JVM, beside no agent, JFR and async-profiler."""
 
-import random
 import re
 import statistics
 import subprocess
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 import jvm
+from comparison import Variants, differences, interleaved, mean_and_interval
 
 RECORDING = jvm.SCRATCH / "overhead.tenure"
 HEAP = ["-XX:+UseParallelGC", "-Xms1g", "-Xmx1g", "-Xmn256m"]
-Variants = dict[str, list[str]]
-
-
-def interleaved[T](variants: Variants, rounds: int, measure: Callable[[str, list[str]], T]) -> dict[str, list[T]]:
-    results: dict[str, list[T]] = {name: [] for name in variants}
-    for _ in range(rounds):
-        for name in random.sample(list(variants), len(variants)):
-            results[name].append(measure(name, variants[name]))
-    return results
-
-
-def mean_and_interval(values: list[float], form: str) -> str:
-    half = 2 * statistics.stdev(values) / len(values) ** 0.5
-    return f"{statistics.mean(values):{form}} ± {half:{form.lstrip('+')}}"
-
-
-def differences(results: dict[str, list[float]], name: str) -> list[float]:
-    return [value - base for value, base in zip(results[name], results["none"], strict=True)]
+# HotSpot's slow path, its walk over the handle, and the part of our hooks that reads no clock.
+UNTIMED_SECONDS_PER_SAMPLE = 0.5e-6
 
 
 def async_profiler(library: Path | None, options: str = "") -> Variants:
@@ -94,6 +77,32 @@ def rivals(library: Path | None) -> Variants:
     }
 
 
+def own_cpu_seconds() -> float:
+    """By the agent's clocks, with what they cannot see added for each sample."""
+    report = jvm.tenure_json("report", RECORDING)
+    own = report["agent"]
+    untimed = report["totals"]["estimated"]["samples"] * UNTIMED_SECONDS_PER_SAMPLE
+    return float(own["hook_seconds"] + own["thread_cpu_seconds"] + own["in_pause_seconds"] + untimed)
+
+
+def unusual_programs() -> None:
+    programs = {
+        "Stacks 500 deep": ([], "Stacks depth 500 60000"),
+        "16 million different stacks": ([], "Stacks varied 24 40000"),
+        "50,000 classes": ([], "ClassChurn hoard 50000"),
+        "Classes that keep unloading": ([], "ClassChurn unload 3000"),
+        "50 GCs a second": (["-Xmn24m"], "CheckoutService 15000 1200"),
+        "Idle for 30 s, with 200 threads": ([], "Footprint 200 30000"),
+    }
+    rows = [["Program", "Seconds", "CPU s", "Agent, ms", "Share"]]
+    for title, (flags, program) in programs.items():
+        run = jvm.java([*HEAP, *flags, jvm.agent(RECORDING)], program)
+        own = own_cpu_seconds()
+        seconds = [f"{run.wall_seconds:.1f}", f"{run.cpu_seconds:.1f}"]
+        rows.append([title, *seconds, f"{1000 * own:.0f}", f"{own / run.cpu_seconds:.2%}"])
+    jvm.print_table(rows)
+
+
 def real_programs(library: Path | None, rounds: int) -> None:
     programs = {
         "Xalan": "RealPrograms xalan 25 40000",
@@ -110,8 +119,7 @@ def real_programs(library: Path | None, rounds: int) -> None:
         def measure(name: str, flags: list[str], program: str = program, counted: list[float] = counted) -> float:
             seconds = jvm.java(HEAP + flags, program).cpu_seconds
             if name == "Tenure":
-                own = jvm.tenure_json("report", RECORDING)["agent"]
-                counted.append((own["hook_seconds"] + own["thread_cpu_seconds"] + own["in_pause_seconds"]) / seconds)
+                counted.append(own_cpu_seconds() / seconds)
             return seconds
 
         results = interleaved(variants, rounds, measure)
@@ -122,52 +130,6 @@ def real_programs(library: Path | None, rounds: int) -> None:
             if name != "none"
         )
         rows.append([title, f"{base:.1f}", mean_and_interval(counted, ".2%"), *added])
-    jvm.print_table(rows)
-
-
-def latency(rounds: int) -> None:
-    variants = {"none": [], "control": [], "Tenure": [jvm.agent(RECORDING)]}
-    results = interleaved(
-        variants,
-        rounds,
-        lambda _, flags: jvm.java(HEAP + flags, "JettySessions 20000 1500 2000").truth["p99Nanoseconds"] / 1000,
-    )
-    jvm.print_table(
-        [
-            ["Jetty at 2,000 requests a second", "p99, µs"],
-            *([name, mean_and_interval(results[name], ".0f")] for name in variants),
-        ]
-    )
-
-
-def pauses(rounds: int) -> None:
-    """Whole safepoints, from the JVM's log, of a program whose own pauses are short and even."""
-    log = jvm.SCRATCH / "stops.log"
-
-    def stops(heap: list[str]) -> list[float]:
-        jvm.java([*heap, f"-Xloggc:{log}", "-XX:+PrintGCApplicationStoppedTime"], "Lifetimes random 12000 1 0.2")
-        return [1e6 * float(text) for text in re.findall(r"secs\]\n.*stopped: ([\d.]+)", log.read_text())][30:]
-
-    rows = [["Added to a young pause, µs", "Median", "99th percentile", "Control: median", "Control: 99th"]]
-    for collector, old_mb in (("Serial", 256), ("Serial", 8192), ("G1", 256), ("G1", 8192)):
-        heap = [
-            jvm.COLLECTORS[collector],
-            f"-Xms{old_mb + 32}m",
-            f"-Xmx{old_mb + 32}m",
-            "-Xmn32m",
-            "-XX:ParallelGCThreads=1",
-        ]
-        variants = {"none": heap, "control": heap, "Tenure": [*heap, jvm.agent(RECORDING)]}
-        results = interleaved(variants, rounds, lambda _, flags: stops(flags))
-        cuts = {
-            name: statistics.quantiles([stop for run in runs for stop in run], n=100) for name, runs in results.items()
-        }
-        rows.append(
-            [
-                f"{collector}, {old_mb} MB old",
-                *(f"{cuts[name][cut] - cuts['none'][cut]:+.0f}" for name in ("Tenure", "control") for cut in (49, 98)),
-            ]
-        )
     jvm.print_table(rows)
 
 

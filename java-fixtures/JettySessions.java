@@ -1,9 +1,9 @@
 import java.io.InputStream;
+import java.io.PrintWriter;
 import java.net.HttpURLConnection;
 import java.net.InetSocketAddress;
 import java.net.URL;
 import java.util.ArrayDeque;
-import java.util.Arrays;
 import java.util.Queue;
 import java.util.concurrent.locks.LockSupport;
 import javax.servlet.http.HttpServlet;
@@ -18,7 +18,7 @@ import org.eclipse.jetty.servlet.ServletHolder;
  * Jetty on loopback with its own session store, and a client. Every request opens a session with a cart; the oldest
  * is closed when there are too many. With few sessions it is healthy, and with many they are promoted and then die.
  *
- * <p>Arguments: requests; sessions kept; optionally requests per second, which also prints the latency.
+ * <p>Arguments: requests; sessions kept; optionally requests per second, which also prints each one's start and latency.
  */
 public final class JettySessions {
   private static final class Shop extends HttpServlet {
@@ -53,6 +53,7 @@ public final class JettySessions {
     URL url = server.getURI().toURL();
     long[] latencies = new long[Integer.parseInt(args[0])];
     long gap = args.length > 2 ? 1000000000L / Long.parseLong(args[2]) : 0;
+    long[] starts = new long[gap == 0 ? 0 : latencies.length];
     byte[] buffer = new byte[8192];
     long due = System.nanoTime();
     for (int i = 0; i < latencies.length; i++) {
@@ -62,10 +63,11 @@ public final class JettySessions {
         while (body.read(buffer) >= 0) {}
       }
       latencies[i] = System.nanoTime() - start;
+      if (gap > 0) starts[i] = start;
     }
     server.stop();
-    // The first half warms up.
-    Arrays.sort(latencies, latencies.length / 2, latencies.length);
-    Fixture.truth("p99Nanoseconds", latencies[latencies.length - 1 - latencies.length / 200]);
+    PrintWriter out = new PrintWriter(System.out);
+    for (int i = 0; i < starts.length; i++) out.println(starts[i] + " " + latencies[i]);
+    out.flush();
   }
 }

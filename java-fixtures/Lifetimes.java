@@ -6,7 +6,7 @@ import java.util.Random;
  * One site, make, whose objects live in a chosen way amid garbage.
  *
  * <p>Arguments: the pattern; megabytes to allocate, or 0 to run until killed; megabytes that are alive at a
- * time; the site's percentage of allocation; optionally its object size.
+ * time; the site's percentage of allocation; optionally its object size. -Dballast=MB first fills old.
  *
  * <ul>
  *   <li>ring: every object lives equally long. random: lifetimes are exponential.
@@ -60,6 +60,7 @@ public final class Lifetimes {
   }
 
   public static void main(String[] args) throws InterruptedException {
+    for (int i = 0; i < Integer.getInteger("ballast", 0) * 16; i++) LEAK.add(new byte[64 << 10]);
     String pattern = args[0];
     size = args.length > 4 ? Integer.parseInt(args[4]) : 512;
     slots = new Object[(int) (Double.parseDouble(args[2]) * Fixture.MB / size)];
