@@ -28,7 +28,7 @@ Capture::Capture(Host& host, JNIEnv* jni, hotspot::TlabSampler& sampler, const O
       profile_(profile),
       started_ns_(now_ns()),
       process_cpu_at_start_ns_(nanoseconds_on(CLOCK_PROCESS_CPUTIME_ID)),
-      slots_(jni, options.interval ? kFixedSlots : kAdaptiveSlots),
+      slots_(host.vm->structs, host.jvmti, jni, options.interval ? kFixedSlots : kAdaptiveSlots),
       recorder_(*host.vm, slots_, on_exhaustion),
       observer_(*host.vm, recorder_, started_ns_),
       reader_(profile, started_ns_) {
@@ -83,7 +83,8 @@ void Capture::steer() {
                                                          : profile_.history().back().measured.after.eden.capacity;
   recorder_.set_rate(rate_.next({.at_ns = totals.elapsed_us * 1000,
                                  .process_cpu_ns = totals.process_cpu_us * 1000,
-                                 .sampling_cpu_ns = reader_.hook_ns() + reading_ns_,
+                                 .hook_cpu_ns = reader_.hook_ns(),
+                                 .reading_cpu_ns = reading_ns_,
                                  .allocated_bytes = totals.allocated_bytes,
                                  .samples = totals.samples},
                                 eden_bytes));

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+import cpu_share
 import delays
 import jvm
 import overhead
@@ -33,7 +34,7 @@ def main() -> None:
         "detach": lambda given: overhead.after_detach(given.rounds),
         "viewer": lambda _: viewer_speed.run(),
         "programs": lambda given: overhead.real_programs(given.async_profiler, given.rounds),
-        "unusual": lambda _: overhead.unusual_programs(),
+        "cpu": lambda _: cpu_share.run(),
         "latency": lambda given: delays.latency(given.rounds),
         "predict": lambda given: validate.run(given.details),
     }

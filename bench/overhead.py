@@ -11,8 +11,13 @@ from comparison import Variants, differences, interleaved, mean_and_interval
 
 RECORDING = jvm.SCRATCH / "overhead.tenure"
 HEAP = ["-XX:+UseParallelGC", "-Xms1g", "-Xmx1g", "-Xmn256m"]
-# HotSpot's slow path, its walk over the handle, and the part of our hooks that reads no clock.
-UNTIMED_SECONDS_PER_SAMPLE = 0.5e-6
+REAL_PROGRAMS = {
+    "Xalan": "RealPrograms xalan 50 40000",
+    "ECJ": jvm.ecj(3, 500),
+    "Clojure": "RealPrograms clojure 200 200000",
+    "Derby": "RealPrograms derby 140 20000",
+    "Jetty": "JettySessions 150000 1500",
+}
 
 
 def async_profiler(library: Path | None, options: str = "") -> Variants:
@@ -77,50 +82,13 @@ def rivals(library: Path | None) -> Variants:
     }
 
 
-def own_cpu_seconds() -> float:
-    """By the agent's clocks, with what they cannot see added for each sample."""
-    report = jvm.tenure_json("report", RECORDING)
-    own = report["agent"]
-    untimed = report["totals"]["estimated"]["samples"] * UNTIMED_SECONDS_PER_SAMPLE
-    return float(own["hook_seconds"] + own["thread_cpu_seconds"] + own["in_pause_seconds"] + untimed)
-
-
-def unusual_programs() -> None:
-    programs = {
-        "Stacks 500 deep": ([], "Stacks depth 500 60000"),
-        "16 million different stacks": ([], "Stacks varied 24 40000"),
-        "50,000 classes": ([], "ClassChurn hoard 50000"),
-        "Classes that keep unloading": ([], "ClassChurn unload 3000"),
-        "50 GCs a second": (["-Xmn24m"], "CheckoutService 15000 1200"),
-        "Idle for 30 s, with 200 threads": ([], "Footprint 200 30000"),
-    }
-    rows = [["Program", "Seconds", "CPU s", "Agent, ms", "Share"]]
-    for title, (flags, program) in programs.items():
-        run = jvm.java([*HEAP, *flags, jvm.agent(RECORDING)], program)
-        own = own_cpu_seconds()
-        seconds = [f"{run.wall_seconds:.1f}", f"{run.cpu_seconds:.1f}"]
-        rows.append([title, *seconds, f"{1000 * own:.0f}", f"{own / run.cpu_seconds:.2%}"])
-    jvm.print_table(rows)
-
-
 def real_programs(library: Path | None, rounds: int) -> None:
-    programs = {
-        "Xalan": "RealPrograms xalan 25 40000",
-        "ECJ": jvm.ecj(3, 500),
-        "Clojure": "RealPrograms clojure 90 200000",
-        "Derby": "RealPrograms derby 70 20000",
-        "Jetty": "JettySessions 50000 1500",
-    }
     variants = rivals(library)
-    rows = [["Program", "CPU s", "Agent's own count", *(f"{name}, CPU" for name in variants if name != "none")]]
-    for title, program in programs.items():
-        counted: list[float] = []
+    rows = [["Program", "CPU s", *(f"{name}, CPU" for name in variants if name != "none")]]
+    for title, program in REAL_PROGRAMS.items():
 
-        def measure(name: str, flags: list[str], program: str = program, counted: list[float] = counted) -> float:
-            seconds = jvm.java(HEAP + flags, program).cpu_seconds
-            if name == "Tenure":
-                counted.append(own_cpu_seconds() / seconds)
-            return seconds
+        def measure(_: str, flags: list[str], program: str = program) -> float:
+            return jvm.java(HEAP + flags, program).cpu_seconds
 
         results = interleaved(variants, rounds, measure)
         base = statistics.mean(results["none"])
@@ -129,7 +97,7 @@ def real_programs(library: Path | None, rounds: int) -> None:
             for name in variants
             if name != "none"
         )
-        rows.append([title, f"{base:.1f}", mean_and_interval(counted, ".2%"), *added])
+        rows.append([title, f"{base:.1f}", *added])
     jvm.print_table(rows)
 
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <jni.h>
+#include <jvmti.h>
 
-#include <unordered_set>
+#include <optional>
 #include <vector>
 
 #include "agent/hotspot/objects.h"
@@ -16,41 +16,26 @@ namespace tenure::agent::hotspot {
 class WeakSlots : Pinned {
  public:
   // It must also be destroyed on the thread that `jni` belongs to.
-  WeakSlots(JNIEnv* jni, size_t count) : jni_(jni) {
-    // Clearing a new handle from here would race with a GC. Its referent is garbage, so the next GC does it.
-    jobject placeholder = jni->NewIntArray(0);
-    for (handles_.reserve(count); handles_.size() < count && placeholder != nullptr;) {
-      jweak handle = jni->NewWeakGlobalRef(placeholder);
-      if (handle == nullptr) break;
-      handles_.push_back(handle);
-    }
-    jni->ExceptionClear();
-    jni->DeleteLocalRef(placeholder);
-  }
-
-  // JDK 8 points a deleted handle at a marker object, which every GC visits until the table's free list is rebuilt.
-  // That happens when the table runs out, so take handles until a deleted one comes back.
-  ~WeakSlots() {
-    jobject placeholder = jni_->NewIntArray(0);
-    for (jweak handle : handles_) jni_->DeleteWeakGlobalRef(handle);
-    try {
-      std::unordered_set<jweak> deleted(handles_.begin(), handles_.end());
-      while (jweak handle = jni_->NewWeakGlobalRef(placeholder)) {
-        jni_->DeleteWeakGlobalRef(handle);
-        if (!deleted.insert(handle).second) break;
-      }
-    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the handles are freed all the same
-    }
-    jni_->ExceptionClear();
-    jni_->DeleteLocalRef(placeholder);
-  }
+  WeakSlots(const VmStructs& structs, jvmtiEnv* jvmti, JNIEnv* jni, size_t count);
+  ~WeakSlots();
 
   [[nodiscard]] size_t size() const { return handles_.size(); }
   [[nodiscard]] jweak handle(model::SampleId id) const { return handles_[model::index_of(id)]; }
   Address& operator[](model::SampleId id) const { return *slot_of(handle(id)); }
 
  private:
+  // JDK 8 keeps weak handles in a chain of blocks that never shrinks. Every later GC would visit our deleted ones.
+  struct Blocks {
+    const char* first;    // the field
+    const char* deleted;  // the field that holds what a deleted handle points at
+    Offset handles, used, next;
+
+    void set_aside_deleted() const;
+  };
+
+  jvmtiEnv* jvmti_;
   JNIEnv* jni_;
+  std::optional<Blocks> blocks_;
   std::vector<jweak> handles_;
 };
 

@@ -18,6 +18,17 @@ std::string class_name(jvmtiEnv* jvmti, jclass type) {
   return model::java_type_name(JvmtiMemory<char>(signature, {jvmti}).get());
 }
 
+void at_safepoint(jvmtiEnv* jvmti, std::function<void()> work) {
+  // A heap walk that ends at its first root has marked nothing, and so has nothing to undo.
+  jvmtiHeapCallbacks callbacks{};
+  callbacks.heap_reference_callback = [](jvmtiHeapReferenceKind, const jvmtiHeapReferenceInfo*, jlong, jlong, jlong,
+                                         jlong*, jlong*, jint, void* given) -> jint {
+    (*static_cast<std::function<void()>*>(given))();
+    return JVMTI_VISIT_ABORT;
+  };
+  jvmti->FollowReferences(0, nullptr, nullptr, &callbacks, &work);
+}
+
 void pass_safepoint(jvmtiEnv* jvmti) {
   // The cheapest call that needs one: no frames of the calling thread. For a single thread, later JDKs skip it.
   jthread self = nullptr;

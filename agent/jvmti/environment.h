@@ -3,6 +3,7 @@
 
 #include <jvmti.h>
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -25,6 +26,9 @@ std::string class_name(jvmtiEnv* jvmti, jclass type);
 
 // Returns once every Java thread has been at a safepoint. The calling thread must be a Java thread.
 void pass_safepoint(jvmtiEnv* jvmti);
+
+// Runs `work` on the VM's thread while all Java threads stand still. It must not call the JVM or throw.
+void at_safepoint(jvmtiEnv* jvmti, std::function<void()> work);
 
 // Frees the local references made during its life.
 class LocalFrame : Pinned {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/sampling_cost.h"
 #include "model/units.h"
 
 namespace tenure::agent {
@@ -13,12 +14,10 @@ constexpr double kShortestInterval = 4 * kKiB;
 constexpr double kLongestInterval = 16 * kMiB;
 constexpr double kMemoryNs = 5e8;
 constexpr double kLeastAllowance = 2400;
-// What a sample costs where we cannot time it: HotSpot's slow path and its walk over the handle.
-constexpr double kUntimedNsPerSample = 250;
 
-// Half a percent, and once 30 ms more: a short recording needs enough samples to say anything.
+// Half a percent, and once 48 ms more: a short recording needs enough samples to say anything.
 double cpu_share(uint64_t process_cpu_ns) {
-  return 0.005 + 0.025 * std::exp(-static_cast<double>(process_cpu_ns) / 1.2e9);
+  return 0.005 + 0.04 * std::exp(-static_cast<double>(process_cpu_ns) / 1.2e9);
 }
 
 // A pause's cost grows with the samples in Eden.
@@ -39,15 +38,17 @@ SamplingRate RateControl::next(const Reading& reading, uint64_t eden_bytes) {
     sum = sum * kept + static_cast<double>(excess(reading.*field, last_.*field));
   };
   fade(process_cpu_, &Reading::process_cpu_ns);
-  fade(sampling_cpu_, &Reading::sampling_cpu_ns);
+  fade(hook_cpu_, &Reading::hook_cpu_ns);
+  fade(reading_cpu_, &Reading::reading_cpu_ns);
   fade(bytes_, &Reading::allocated_bytes);
   fade(samples_, &Reading::samples);
   last_ = reading;
 
   // A few samples at a typical cost keep a quiet spell's fixed costs from passing for the cost of a sample.
   constexpr double kPriorSamples = 200;
-  constexpr double kPriorNs = 1000;
-  const double cost = (sampling_cpu_ + kPriorSamples * kPriorNs) / (samples_ + kPriorSamples) + kUntimedNsPerSample;
+  constexpr double kPriorNs = 1400;
+  const double sampling_cpu = hook_cpu_ + reading_cpu_ + model::untimed_ns(samples_, hook_cpu_);
+  const double cost = (sampling_cpu + kPriorSamples * kPriorNs) / (samples_ + kPriorSamples);
   const double share = cpu_share(reading.process_cpu_ns);
   const double affordable = ratio(bytes_ * cost, process_cpu_ * share);
   // Samples thin out from half of the allowance on, and each may come with a definition.

@@ -17,7 +17,8 @@ class RateControl {
   struct Reading {
     uint64_t at_ns = 0;
     uint64_t process_cpu_ns = 0;
-    uint64_t sampling_cpu_ns = 0;
+    uint64_t hook_cpu_ns = 0;
+    uint64_t reading_cpu_ns = 0;
     uint64_t allocated_bytes = 0;
     uint64_t samples = 0;
   };
@@ -31,7 +32,8 @@ class RateControl {
   Reading last_;
   // Recent sums, fading with time.
   double process_cpu_ = 0;
-  double sampling_cpu_ = 0;
+  double hook_cpu_ = 0;
+  double reading_cpu_ = 0;
   double bytes_ = 0;
   double samples_ = 0;
 };

@@ -56,16 +56,19 @@ TEST(EventQueue, KeepsItsSpareCellsForThoseWhoMayUseThem) {
   EXPECT_FALSE(queue.push(3));
 }
 
-// A program on one core, whose samples cost 1 us each.
+// A program on one core, whose samples cost 1 us each with what is not timed.
 double settled_interval(double bytes_per_second) {
   RateControl control;
   RateControl::Reading reading;
   double interval = RateControl::first(0).interval;
   for (int tick = 0; tick < 200; ++tick) {
     const auto samples = static_cast<uint64_t>(bytes_per_second / 20 / interval);
-    reading = {reading.at_ns + 50'000'000, reading.process_cpu_ns + 50'000'000,
-               reading.sampling_cpu_ns + samples * 1000,
-               reading.allocated_bytes + static_cast<uint64_t>(bytes_per_second / 20), reading.samples + samples};
+    reading = {reading.at_ns + 50'000'000,
+               reading.process_cpu_ns + 50'000'000,
+               reading.hook_cpu_ns + samples * 200,
+               reading.reading_cpu_ns + samples * 190,
+               reading.allocated_bytes + static_cast<uint64_t>(bytes_per_second / 20),
+               reading.samples + samples};
     interval = control.next(reading, 0).interval;
   }
   return interval;

@@ -2,6 +2,7 @@
 #include <format>
 #include <ranges>
 
+#include "model/sampling_cost.h"
 #include "model/units.h"
 #include "viewer-cli/report/labels.h"
 #include "viewer-cli/report/sections.h"
@@ -90,13 +91,14 @@ Section recording_section(const Report& report) {
     flags.add(
         {name, size ? bytes_text(recording.jvm.number(name)) : flag->value, std::string(term(flag->origin).words)});
   }
-  const auto agent_cpu = static_cast<double>(totals.hook_cpu_us + totals.agent_thread_cpu_us + totals.in_pause_us);
+  const double agent_cpu = real(totals.hook_cpu_us + totals.agent_thread_cpu_us + totals.in_pause_us) +
+                           model::untimed_ns(real(totals.samples), 1000 * real(totals.hook_cpu_us)) / 1000;
   return {
       "This recording",
       {flags},
       {std::format(
-          "{} (pid {}), {}, {}. From {} to {}: {}, one for each {} allocated. The agent took {} of the process's CPU "
-          "time.",
+          "{} (pid {}), {}, {}. From {} to {}: {}, one for each {} allocated. The agent took about {} of the process's "
+          "CPU time.",
           recording.jvm.main_class, recording.jvm.pid, jvm_label(recording.jvm),
           recording.jvm.attached ? "attached" : "from launch", seconds_text(seconds_of(recording.window_start_us)),
           seconds_text(seconds_of(recording.window_start_us + totals.elapsed_us)), count_text(totals.samples, "sample"),
