@@ -59,8 +59,17 @@ public final class Lifetimes {
     }
   }
 
+  /** Takes a second or more, so that even a small old gets as many samples as an agent will follow. */
+  private static void fillOld(int pages) {
+    long start = System.nanoTime();
+    for (int i = 0; i < pages; i++) {
+      LEAK.add(new byte[4096 - Fixture.ARRAY_HEADER]);
+      while (System.nanoTime() - start < 1000000000L * i / pages) {}
+    }
+  }
+
   public static void main(String[] args) throws InterruptedException {
-    for (int i = 0; i < Integer.getInteger("ballast", 0) * 16; i++) LEAK.add(new byte[64 << 10]);
+    fillOld(Integer.getInteger("ballast", 0) * 256);
     String pattern = args[0];
     size = args.length > 4 ? Integer.parseInt(args[4]) : 512;
     slots = new Object[(int) (Double.parseDouble(args[2]) * Fixture.MB / size)];

@@ -24,6 +24,7 @@ ObjectTracker::ObjectTracker(const hotspot::Vm& vm, const hotspot::WeakSlots& sl
   old_.reserve(slots.size());
   if (vm.collector == model::Collector::g1) {
     humongous_.resize(slots.size());
+    old_humongous_.reserve(slots.size());
     tenants_.resize(vm.flags.number("MaxHeapSize") / region_bytes_ + 1);
   }
 }
@@ -76,8 +77,8 @@ void ObjectTracker::release(SampleId id) {
   free_.push_back(id);
 }
 
-void ObjectTracker::observe_old(std::vector<Fate>& fates) {
-  std::erase_if(old_, [&](SampleId id) {
+void ObjectTracker::find_dead(std::vector<SampleId>& among, std::vector<Fate>& fates) {
+  std::erase_if(among, [&](SampleId id) {
     if (address(id) != nullptr) return false;
     fates.push_back({id, Fate::Kind::dead});
     release(id);
@@ -106,7 +107,7 @@ void ObjectTracker::thin_old(std::vector<Fate>& fates) {
   });
 }
 
-std::vector<Fate> ObjectTracker::observe(bool read_headers) {
+std::vector<Fate> ObjectTracker::observe(bool read_headers, bool only_young) {
   const std::span<const SampleId> born = fresh();
   young_.insert(young_.end(), born.begin(), born.end());
   free_.resize(free_.size() - born.size());
@@ -126,13 +127,14 @@ std::vector<Fate> ObjectTracker::observe(bool read_headers) {
     }
     if (state == State::young) fates.push_back({id, Fate::Kind::dead});
     if (state == State::old) {
-      old_.push_back(id);
+      (is_humongous(id) ? old_humongous_ : old_).push_back(id);
     } else {
       release(id);
     }
     return true;
   });
-  observe_old(fates);
+  find_dead(old_humongous_, fates);
+  if (!only_young) find_dead(old_, fates);
   if (read_headers && old_.size() > kMaxOld) thin_old(fates);
   return fates;
 }

@@ -34,8 +34,9 @@ class ObjectTracker {
   // Those tracked since the last `observe`.
   [[nodiscard]] std::span<const model::SampleId> fresh() const;
   [[nodiscard]] bool is_undecided(model::SampleId id) const { return states_[model::index_of(id)] == State::undecided; }
-  // Without `read_headers` it reads nothing in the heap, and so is safe outside a pause.
-  std::vector<model::Fate> observe(bool read_headers);
+  // Without `read_headers` it reads nothing in the heap, and so is safe outside a pause. After a pause that
+  // was `only_young`, it passes over the old samples that cannot have died.
+  std::vector<model::Fate> observe(bool read_headers, bool only_young);
 
  private:
   enum class State : uint8_t { free, undecided, young, old };
@@ -45,7 +46,10 @@ class ObjectTracker {
   };
 
   [[nodiscard]] size_t region_of(const char* address) const;
-  void observe_old(std::vector<model::Fate>& fates);
+  void find_dead(std::vector<model::SampleId>& among, std::vector<model::Fate>& fates);
+  [[nodiscard]] bool is_humongous(model::SampleId id) const {
+    return !humongous_.empty() && humongous_[model::index_of(id)].address != nullptr;
+  }
   void thin_old(std::vector<model::Fate>& fates);
   void release(model::SampleId id);
 
@@ -56,6 +60,7 @@ class ObjectTracker {
   std::vector<model::SampleId> free_;  // hooks take from the back
   std::vector<model::SampleId> young_;
   std::vector<model::SampleId> old_;
+  std::vector<model::SampleId> old_humongous_;  // G1 frees these in young pauses too
   model::Random random_;
 
   // A humongous object never moves. It lives while its region is humongous and has had no later tenant.

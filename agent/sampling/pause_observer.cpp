@@ -127,8 +127,9 @@ void PauseObserver::on_finish() noexcept try {
 
 void PauseObserver::report(PauseEvent event, bool in_pause) {
   const uint64_t entered = now_ns();
+  const bool only_young = event.measured.kind == PauseKind::young && event.measured.pause_us.has_value();
   tenured_bytes_ = event.measured.after.tenured.used;
-  event.fates = recorder_.tracker().observe(in_pause);
+  event.fates = recorder_.tracker().observe(in_pause, only_young);
   event.forget = forget_.exchange(Forget::nothing, std::memory_order_relaxed);
   recorder_.names().forget(event.forget);
   event.cost_ns += now_ns() - entered;
