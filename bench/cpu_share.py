@@ -17,8 +17,8 @@ UNUSUAL_PROGRAMS = {
     "Stacks 500 deep": "Stacks depth 500 150000",
     "16 million different stacks": "Stacks varied 24 120000",
     "50,000 classes loaded": "ClassChurn hoard 50000",
-    "50 GCs a second": "-Xmn96m CheckoutService 80000 6000",
-    "Idle, with 200 threads": "Footprint 200 30000",
+    "Frequent GCs": "-Xmn96m CheckoutService 80000 6000",
+    "Idle for 30 s, with 200 threads": "Footprint 200 30000",
 }
 
 
@@ -33,7 +33,7 @@ def counted_seconds(flags: list[str], program: str) -> tuple[float, float]:
 
 
 def run() -> None:
-    rows = [["Program", "CPU s", "GCs a second", "Agent, ms", "Share"]]
+    rows = [["Program", "CPU s", "Young GCs a second", "Agent, ms", "Share"]]
     for title, program in (REAL_PROGRAMS | UNUSUAL_PROGRAMS).items():
         whole, suspect = counted_seconds([jvm.agent(RECORDING)], program)
         added = suspect - counted_seconds([], program)[1]
