@@ -74,7 +74,7 @@ class Session : Pinned {
       const Clock::time_point now = Clock::now();
       // The file comes first: a survey waits out every pause, and a JVM in trouble has many.
       if (file_) file_->pump(now);
-      if (now >= next_survey_) survey(true);
+      if (now >= next_survey_) survey(200ms);
       server_.pump(now);
       // Come back well before the journal is crowded.
       constexpr size_t kCrowd = 1500;
@@ -102,10 +102,12 @@ class Session : Pinned {
     return events;
   }
 
-  // Without `with_classes` it makes no call into the JVM, and so never waits for a safepoint.
-  void survey(bool with_classes) {
+  // Without `patience` it makes no call into the JVM, and so never waits for a safepoint.
+  void survey(std::optional<Clock::duration> patience) {
     const Clock::time_point began = Clock::now();
-    if (with_classes) classes_ = host_.classes.take(host_.jvmti, jni_);
+    std::optional<ClassCensus::Result> classes;
+    if (patience) classes = host_.classes.take(host_.jvmti, jni_, *patience);
+    if (classes) classes_ = *classes;
     model::MemoryMap map = survey_memory(*host_.vm);
     map.at_us = capture_.elapsed_us();
     map.loaders = classes_.loaders;
@@ -113,7 +115,7 @@ class Session : Pinned {
         {model::MemoryArea::direct_buffers, classes_.direct_buffer_bytes, classes_.direct_buffer_bytes});
     profile_.on_memory_map(std::move(map));
     last_survey_ = Clock::now();
-    survey_cost_ = last_survey_ - began;
+    survey_cost_ = classes ? last_survey_ - began : 0s;
     constexpr int kRestPerWork = 2000;
     next_survey_ = last_survey_ + std::clamp<Clock::duration>(survey_cost_ * kRestPerWork, 10s, 10min);
   }
@@ -123,13 +125,13 @@ class Session : Pinned {
     collect();
     // However often viewers come and go, surveys take a small share of our time.
     constexpr int kRestPerWork = 10;
-    if (request.finish && Clock::now() - last_survey_ > survey_cost_ * kRestPerWork) survey(true);
+    if (request.finish && Clock::now() - last_survey_ > survey_cost_ * kRestPerWork) survey(2s);
   }
 
   void record_exhaustion(const std::vector<model::ExhaustionKind>& kinds) {
     for (const model::ExhaustionKind kind : kinds) profile_.on_exhaustion({kind, capture_.elapsed_us()});
     // The thread that ran out may be waiting for us where it holds up safepoints.
-    survey(false);
+    survey(std::nullopt);
     if (file_) file_->flush_summary();
     server_.want_summary();
     server_.run_for(20ms);
@@ -142,7 +144,7 @@ class Session : Pinned {
       if (file_) file_->flush_summary();
       if (exit == Mailbox::Exit::orderly) capture_.stop();
       collect();
-      survey(true);
+      survey(700ms);
     }
     finish({EndReason::jvm_exited});
     // HotSpot would wait 300 ms for a Java thread that is in native code.

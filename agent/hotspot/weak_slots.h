@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "agent/hotspot/handle_blocks.h"
 #include "agent/hotspot/objects.h"
 #include "model/ids.h"
 #include "model/pinned.h"
@@ -24,18 +25,9 @@ class WeakSlots : Pinned {
   Address& operator[](model::SampleId id) const { return *slot_of(handle(id)); }
 
  private:
-  // JDK 8 keeps weak handles in a chain of blocks that never shrinks. Every later GC would visit our deleted ones.
-  struct Blocks {
-    const char* first;    // the field
-    const char* deleted;  // the field that holds what a deleted handle points at
-    Offset handles, used, next;
-
-    void set_aside_deleted() const;
-  };
-
   jvmtiEnv* jvmti_;
   JNIEnv* jni_;
-  std::optional<Blocks> blocks_;
+  std::optional<HandleBlocks> blocks_;
   std::vector<jweak> handles_;
 };
 

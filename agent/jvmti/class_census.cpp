@@ -4,6 +4,7 @@
 #include <span>
 #include <utility>
 
+#include "agent/clock.h"
 #include "agent/jvmti/environment.h"
 #include "model/units.h"
 
@@ -12,6 +13,20 @@ namespace {
 
 constexpr size_t kMaxLoaderTypes = 128;
 constexpr const char* kBootLoader = "(boot)";
+
+// The time in which this thread has not run.
+class Waiting {
+ public:
+  explicit Waiting(std::chrono::nanoseconds patience) : deadline_(now_ns() + static_cast<uint64_t>(patience.count())) {}
+  [[nodiscard]] bool is_too_long() const {
+    const uint64_t now = now_ns();
+    return now > deadline_ && now > deadline_ + (nanoseconds_on(CLOCK_THREAD_CPUTIME_ID) - cpu_at_start_);
+  }
+
+ private:
+  uint64_t deadline_;
+  uint64_t cpu_at_start_ = nanoseconds_on(CLOCK_THREAD_CPUTIME_ID);
+};
 
 std::string loader_type(jvmtiEnv* jvmti, JNIEnv* jni, jobject loader) {
   if (loader == nullptr) return kBootLoader;
@@ -66,7 +81,8 @@ void ClassCensus::on_unloading_collection() {
   for (auto& [name, history] : types_) history.linked_before_unloading = history.linked;
 }
 
-ClassCensus::Result ClassCensus::take(jvmtiEnv* jvmti, JNIEnv* jni) {
+std::optional<ClassCensus::Result> ClassCensus::take(jvmtiEnv* jvmti, JNIEnv* jni, std::chrono::nanoseconds patience) {
+  const Waiting waiting(patience);
   constexpr jint kMostLocalReferences = 65536;
   const LocalFrame frame(jni, kMostLocalReferences);
   // Read first: a class that is linked meanwhile must not look unloaded.
@@ -76,7 +92,7 @@ ClassCensus::Result ClassCensus::take(jvmtiEnv* jvmti, JNIEnv* jni) {
 
   jint count = 0;
   jclass* list = nullptr;
-  if (jvmti->GetLoadedClasses(&count, &list) != JVMTI_ERROR_NONE) return {};
+  if (jvmti->GetLoadedClasses(&count, &list) != JVMTI_ERROR_NONE) return std::nullopt;
   const JvmtiMemory<jclass> classes(list, {jvmti});
 
   Result result{.direct_buffer_bytes = 0};
@@ -85,6 +101,7 @@ ClassCensus::Result ClassCensus::take(jvmtiEnv* jvmti, JNIEnv* jni) {
   std::vector<std::pair<jobject, Live*>> tagged{{nullptr, &live[kBootLoader]}};
   tagged[0].second->loaders = 1;
   for (jclass type : std::span(list, static_cast<size_t>(count))) {
+    if (waiting.is_too_long()) break;
     jint status = 0;
     jobject loader = nullptr;
     jlong tag = 0;
@@ -105,6 +122,7 @@ ClassCensus::Result ClassCensus::take(jvmtiEnv* jvmti, JNIEnv* jni) {
     if ((status & JVMTI_CLASS_STATUS_PREPARED) != 0) ++counts.linked;
   }
   for (const auto& [loader, counts] : std::span(tagged).subspan(1)) jvmti->SetTag(loader, 0);
+  if (waiting.is_too_long()) return std::nullopt;
 
   lock.lock();
   if (!std::exchange(started_, true)) {

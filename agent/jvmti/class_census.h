@@ -2,6 +2,7 @@
 
 #include <jvmti.h>
 
+#include <chrono>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -25,8 +26,9 @@ class ClassCensus {
     std::vector<model::LoaderType> loaders;
     std::optional<uint64_t> direct_buffer_bytes;
   };
-  // Takes about a millisecond for each thousand classes.
-  Result take(jvmtiEnv* jvmti, JNIEnv* jni);
+  // Takes about a millisecond for each thousand classes, and waits out every pause meanwhile. Empty once it has waited
+  // longer than `patience`.
+  std::optional<Result> take(jvmtiEnv* jvmti, JNIEnv* jni, std::chrono::nanoseconds patience);
 
  private:
   struct Live {

@@ -27,6 +27,12 @@ TEST_P(Safety, EverythingAtOnceUnderHeapVerification) {
   EXPECT_TRUE(run.report.at("complete"));
 }
 
+TEST_P(Safety, AJvmThatDoesLittleButCollectIsRecorded) {
+  const Profiled run = profile(GetParam(), std::format("{}{}Chaos 2 0", kSmallHeap, kVerifyHeap), "interval=8k");
+  EXPECT_GT(run.total("full_collections"), 0);
+  EXPECT_GT(run.report.at("totals").at("estimated").at("samples"), 0);
+}
+
 TEST_P(Safety, UnusualFlagsDoNoHarm) {
   for (const char* flags :
        {"-XX:ObjectAlignmentInBytes=32 -XX:+ZeroTLAB", "-XX:-UseCompressedOops -XX:-ResizeTLAB -Xcheck:jni",
