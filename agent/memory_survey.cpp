@@ -45,9 +45,12 @@ void add_range(AreaUse& use, AddressRange range) {
 
 // glibc keeps each thread's descriptor, and in it the robust list, at the top of that thread's stack.
 uint32_t add_thread_stacks(AreaUse& use) {
-  std::vector<uintptr_t> starts;
+  std::map<uintptr_t, uintptr_t> writable;  // each mapping's start, by its end
   std::ifstream maps("/proc/self/maps");
-  for (std::string line; std::getline(maps, line);) starts.push_back(std::stoull(line, nullptr, 16));
+  for (std::string line; std::getline(maps, line);) {
+    if (line.substr(line.find(' '), 3) == " rw")
+      writable[std::stoull(line.substr(line.find('-') + 1), nullptr, 16)] = std::stoull(line, nullptr, 16);
+  }
 
   uint32_t threads = 0;
   for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
@@ -56,8 +59,10 @@ uint32_t add_thread_stacks(AreaUse& use) {
     size_t size = 0;
     ++threads;
     if (id == ::getpid() || ::syscall(SYS_get_robust_list, id, &descriptor, &size) != 0) continue;
-    const auto above = std::ranges::upper_bound(starts, descriptor);
-    if (above != starts.begin()) add_range(use, *std::prev(above), align_up(descriptor, kPage));
+    // A thread that has only just started is in none of them.
+    const auto stack = writable.upper_bound(descriptor);
+    if (stack != writable.end() && stack->second <= descriptor)
+      add_range(use, stack->second, align_up(descriptor, kPage));
   }
   return threads;
 }

@@ -230,6 +230,15 @@ TEST_P(Diagnosis, TheMemoryMapAgreesWithNativeMemoryTracking) {
 
 INSTANTIATE_TEST_SUITE_P(, Diagnosis, testing::ValuesIn(targets()), target_name);
 
+TEST(Report, ThreadsThatStartDuringASurveyAreNotGivenAnotherMappingAsTheirStack) {
+  Service service(Target().java("-Xmx8g -Xss256k Chaos 0 0"));
+  for (int survey = 0; survey < 10; ++survey) {
+    const Json memory = report_of(service.pid_text(), {"-d", "0s"}).at("memory");
+    // The JVM's own threads have 1 MB each.
+    EXPECT_LE(memory.at("areas").at("thread_stacks").at("committed_bytes"), memory.at("threads").get<int64_t>() << 20);
+  }
+}
+
 TEST(Report, ShowsAnObjectsLayout) {
   const std::string text = tenure({"report", profile({}, "Footprint 0 0").recording}).out;
   EXPECT_THAT(text, testing::ContainsRegex("Footprint\\$Order +32 B = 12 header \\+ 13 fields \\+ 7 padding"));
