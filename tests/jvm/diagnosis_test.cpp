@@ -234,8 +234,10 @@ TEST(Report, ThreadsThatStartDuringASurveyAreNotGivenAnotherMappingAsTheirStack)
   Service service(Target().java("-Xmx8g -Xss256k Chaos 0 0"));
   for (int survey = 0; survey < 10; ++survey) {
     const Json memory = report_of(service.pid_text(), {"-d", "0s"}).at("memory");
-    // The JVM's own threads have 1 MB each.
-    EXPECT_LE(memory.at("areas").at("thread_stacks").at("committed_bytes"), memory.at("threads").get<int64_t>() << 20);
+    // The JVM's own threads have 1 MB each. A stack without its guard pages may run into a small neighbour, but the
+    // smallest reservation is a malloc arena of 64 MB.
+    EXPECT_LE(memory.at("areas").at("thread_stacks").at("committed_bytes"), (memory.at("threads").get<int64_t>() + 48)
+                                                                                << 20);
   }
 }
 
