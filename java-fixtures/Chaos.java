@@ -15,6 +15,7 @@ public final class Chaos {
   }
 
   private static final long[][] KEPT = new long[20000][];
+  private static int classes;
 
   private static void keep(Random random) {
     for (int i = 0; i < 2000; i++) {
@@ -32,6 +33,13 @@ public final class Chaos {
     random.nextBytes(data);
     try (GZIPOutputStream out = new GZIPOutputStream(new ByteArrayOutputStream())) {
       out.write(data);
+    }
+  }
+
+  private static void loadClasses(Random random) {
+    for (int i = 0; i < 3; i++) {
+      Fixture.sink = Loaders.load("Plugin" + random.nextInt(1000000), "make", 1).apply(100000);
+      if (++classes % 10000 == 0) System.out.println("loaded " + classes + " classes");
     }
   }
 
@@ -65,7 +73,7 @@ public final class Chaos {
     repeat(rest, Chaos::compress);
     repeat(rest * 10, random -> overflow(0));
     repeat(rest * 4, random -> Fixture.sink = new byte[random.nextInt(3 << 20)]);
-    repeat(rest, random -> Fixture.sink = Loaders.load("Plugin" + random.nextInt(1000000), "make", 1).apply(100000));
+    repeat(rest, Chaos::loadClasses);
     repeat(rest, random -> {
       Thread thread = new Thread(() -> Fixture.garbage(random.nextInt(200000)));
       thread.start();
