@@ -15,6 +15,15 @@ using model::Space;
 
 enum class Region : uint8_t { free, eden, survivor, starts_humongous, continues_humongous, old, unknown };
 
+struct Reading {
+  uint64_t used = 0;
+  Region type = Region::free;
+  bool settled = false;  // old, and G1 will put nothing more into it
+};
+
+// Which regions a survey reads. After a full GC, G1 goes on filling none of the old ones.
+enum class Scope : uint8_t { unsettled, all, compacted };
+
 // JDK 8 does not export its tags.
 struct RegionTags {
   explicit RegionTags(const VmStructs& structs) {
@@ -85,7 +94,11 @@ class G1Heap final : public Heap {
                      ((exported || load<uint32_t>(regions_[i], tag_ - 8) == i) && type(i) != Region::unknown),
                  "G1's regions do not read as expected");
     }
-    types_before_.resize(regions_.size());
+    // JDK 8 keeps the length first in a struct of counts.
+    old_regions_ =
+        address() + structs.offset("G1CollectedHeap::_old_set") +
+        structs.offset({"HeapRegionSetBase::_count", "HeapRegionSetBase::_length", "G1HeapRegionSetBase::_length"});
+    seen_.resize(regions_.size());
   }
 
   [[nodiscard]] Space space_of(const char* object) const override {
@@ -95,19 +108,22 @@ class G1Heap final : public Heap {
   }
 
   [[nodiscard]] model::HeapShape shape() const override {
-    return survey([](size_t, Region) {});
+    return add_up([this](size_t i) { return read(i); });
   }
 
   [[nodiscard]] std::vector<HeapPart> parts() const override {
     std::vector<HeapPart> result;
-    const model::HeapShape whole = survey([&](size_t i, Region region) {
+    for (size_t i = 0; i < regions_.size(); ++i) {
+      if (regions_[i] == nullptr) continue;
+      const Region region = type(i);
       MemoryArea area = region == Region::survivor ? MemoryArea::survivors : MemoryArea::tenured;
       if (region == Region::eden || region == Region::free) area = MemoryArea::eden;
       if (result.empty() || result.back().area != area || result.back().committed.high != start(i)) {
         result.push_back({area, {start(i), start(i)}});
       }
       result.back().committed.high = start(i + 1);
-    });
+    }
+    const model::HeapShape whole = shape();
     result.push_back({MemoryArea::eden, {}, whole.eden.used});
     result.push_back({MemoryArea::survivors, {}, whole.survivor_bytes()});
     result.push_back({MemoryArea::tenured, {}, whole.tenured.used});
@@ -120,16 +136,16 @@ class G1Heap final : public Heap {
   }
 
   void begin_pause(model::Measured& measured) override {
-    std::ranges::fill(types_before_, Region::free);
-    measured.before = survey([this](size_t i, Region region) { types_before_[i] = region; });
+    measured.before =
+        survey(total_collections() == collections_seen_ ? Scope::unsettled : Scope::all, [](Region, Region) {});
     measured.during_marking = is_marking();
     young_pauses_before_ = young_pauses_.number();
   }
 
   bool end_pause(model::Measured& measured) override {
     bool mixed = false;
-    measured.after = survey([&](size_t i, Region region) {
-      const Region before = types_before_[i];
+    const Scope scope = measured.full_collections > 0 ? Scope::compacted : Scope::unsettled;
+    measured.after = survey(scope, [&](Region before, Region region) {
       mixed |= before == Region::old && region != Region::old;
       // A region that could not be emptied becomes old where it lies.
       measured.evacuation_failed |= (before == Region::eden || before == Region::survivor) && region == Region::old;
@@ -163,13 +179,16 @@ class G1Heap final : public Heap {
   }
   [[nodiscard]] bool is_marking() const { return load<bool>(threads_.any(), marking_); }
 
-  template <class Visit>
-  [[nodiscard]] model::HeapShape survey(Visit visit) const {
+  [[nodiscard]] Reading read(size_t region) const {
+    if (regions_[region] == nullptr) return {};
+    return {static_cast<uint64_t>(pointer_at(regions_[region], top_) - start(region)), type(region)};
+  }
+
+  template <class Read>
+  [[nodiscard]] model::HeapShape add_up(Read reading_of) const {
     model::HeapShape shape;
     for (size_t i = 0; i < regions_.size(); ++i) {
-      if (regions_[i] == nullptr) continue;
-      const Region region = type(i);
-      const auto used = static_cast<uint64_t>(pointer_at(regions_[i], top_) - start(i));
+      const auto [used, region, settled] = reading_of(i);
       const bool humongous = region == Region::starts_humongous ||
                              (region == Region::continues_humongous && !traits_.g1_humongous_top_spans);
       if (region == Region::eden) shape.eden.used += used;
@@ -177,10 +196,35 @@ class G1Heap final : public Heap {
         shape.survivor1 = {shape.survivor1.used + used, shape.survivor1.capacity + region_bytes()};
       if (region == Region::old || humongous) shape.tenured.used += used;
       if (humongous) shape.humongous_bytes += used;
-      visit(i, region);
     }
     shape.eden.capacity = std::max(load<uint64_t>(eden_committed_), shape.eden.used);
     shape.tenured.capacity = std::max(load<uint64_t>(old_committed_), shape.tenured.used);
+    return shape;
+  }
+
+  // Each region is on a page of its own, so reading all of them would make a pause grow with old. A settled one can
+  // only be freed, and then G1's count of old regions differs from ours.
+  template <class OnRead>
+  model::HeapShape survey(Scope scope, OnRead on_read) {
+    const auto refresh = [&](size_t i) {
+      Reading& seen = seen_[i];
+      if (seen.settled && scope == Scope::unsettled) return seen;
+      Reading now = read(i);
+      const bool has_room = now.used + 2 * kWordBytes <= region_bytes();
+      now.settled = now.type == Region::old &&
+                    (!has_room || scope == Scope::compacted || (seen.settled && seen.used == now.used));
+      old_regions_seen_ += static_cast<int>(now.type == Region::old) - static_cast<int>(seen.type == Region::old);
+      on_read(seen.type, now.type);
+      return seen = now;
+    };
+    model::HeapShape shape = add_up(refresh);
+    if (scope == Scope::unsettled && old_regions_seen_ != load<int>(old_regions_)) {
+      scope = Scope::all;
+      shape = add_up(refresh);
+    }
+    // Some releases count their archive regions apart.
+    old_regions_seen_ = load<int>(old_regions_);
+    collections_seen_ = total_collections();
     return shape;
   }
 
@@ -215,7 +259,12 @@ class G1Heap final : public Heap {
   Offset tag_ = 0;
   const char* eden_committed_ = nullptr;
   const char* old_committed_ = nullptr;
-  std::vector<Region> types_before_;
+  const char* old_regions_ = nullptr;
+
+  // As of the last survey.
+  std::vector<Reading> seen_;
+  int old_regions_seen_ = 0;
+  uint32_t collections_seen_ = 0;
 };
 
 }  // namespace

@@ -211,5 +211,27 @@ TEST(Report, SaysWhenShortLivedThreadsDecideTheGcCount) {
 
 INSTANTIATE_TEST_SUITE_P(, Accuracy, testing::ValuesIn(targets()), target_name);
 
+using Regions = OnEachTarget;
+
+TEST_P(Regions, AddUpToG1sOwnFigureAfterEveryKindOfPause) {
+  const std::string flags = std::format("-Xms96m -Xmx96m -Xmn16m -XX:InitiatingHeapOccupancyPercent=25 {} ",
+                                        GetParam().release() == 8 ? "-XX:+PrintHeapAtGC" : "-Xlog:gc+heap=debug");
+  std::set<std::string> kinds;
+  for (const char* program : {"Lifetimes random 3000 12 20", "Chaos 2 2"}) {
+    const Profiled run = profile(GetParam(), flags + program);
+    const std::string log = run.log.text + run.outcome.out;
+    for (const Json& collection : run.report.at("collections")) {
+      if (collection.at("kind") == "remark" || collection.at("pause_seconds").is_null()) continue;
+      kinds.insert(collection.at("kind"));
+      uint64_t used = 0;
+      for (const char* space : {"eden", "s1", "tenured"}) used += collection.at("after").at(space).get<uint64_t>();
+      ASSERT_NE(log.find(std::format("used {}K", used / 1024)), std::string::npos) << collection;
+    }
+  }
+  EXPECT_EQ(kinds, (std::set<std::string>{"full", "mixed", "young"}));
+}
+
+INSTANTIATE_TEST_SUITE_P(, Regions, testing::ValuesIn(targets({Collector::g1})), target_name);
+
 }  // namespace
 }  // namespace tenure::test
