@@ -29,6 +29,11 @@ def tuned_on(name: str, program: str, size: int, short_size: int, **heaps: int) 
     ]
 
 
+def held_out(name: str, jar: str, arguments: str) -> Workload:
+    """Saxon's jar would replace the XML parser of the other programs, so each has its own class path."""
+    return Workload(name, f"-cp ../fixtures.jar:/usr/share/java/{jar}.jar OtherPrograms {arguments}", "held out")
+
+
 WORKLOADS = [
     *tuned_on("checkout", "CheckoutService {}", 7000, 3000, heap_mb=384),
     *tuned_on("exponential", "Lifetimes random {} 6 4", 7000, 3000, heap_mb=384),
@@ -39,11 +44,18 @@ WORKLOADS = [
     *tuned_on("Derby", "RealPrograms derby {} 10000", 60, 15),
     *tuned_on("ECJ", jvm.ecj("{}", 60), 40, 4, recorded_heap_mb=128),
     *tuned_on("Jetty", "JettySessions {} 1500", 55000, 15000),
-    Workload("ring", "Lifetimes ring 7000 4 6 4096", "held out"),
-    Workload("mixed sizes", "KnownBytes one periodic 130000", "held out"),
-    Workload("Xerces", "RealPrograms dom 160 120", "held out"),
-    Workload("Rhino", "RealPrograms rhino 110 8000", "held out"),
-    Workload("javac", f"RealPrograms javac 50 30 {jvm.JDK8} javac", "held out"),
+    Workload("ring", "Lifetimes ring 7000 4 6 4096", "tuned on"),
+    Workload("mixed sizes", "KnownBytes one periodic 130000", "tuned on"),
+    Workload("Xerces", "RealPrograms dom 160 120", "tuned on"),
+    Workload("Rhino", "RealPrograms rhino 110 8000", "tuned on"),
+    Workload("javac", f"RealPrograms javac 50 30 {jvm.JDK8} javac", "tuned on"),
+    Workload("large bursts", "Lifetimes bursts 7000 8 7 2048", "held out"),
+    Workload("slow decay", "Lifetimes random 7000 10 6 256", "held out"),
+    held_out("Saxon", "saxon", "saxon 6000 600"),
+    held_out("HSQLDB", "hsqldb1.8.0", "hsqldb 1500000 20000"),
+    held_out("Jython", "jython", "jython 70 4000"),
+    held_out("Gson", "gson", "gson 500000 3000"),
+    held_out("jsoup", "jsoup", "jsoup 32000 200"),
 ]
 
 

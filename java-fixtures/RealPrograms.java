@@ -33,7 +33,7 @@ import org.xml.sax.InputSource;
  * For the compilers, the size is a number of source files, and a JDK 8's folder and a scratch folder follow.
  */
 public final class RealPrograms {
-  private static final String SORT = "<xsl:stylesheet version='1.0' xmlns:xsl='http://www.w3.org/1999/XSL/Transform'>"
+  static final String SORT = "<xsl:stylesheet version='1.0' xmlns:xsl='http://www.w3.org/1999/XSL/Transform'>"
       + "<xsl:template match='/'><out><xsl:for-each select='//order'><xsl:sort select='customer'/>"
       + "<row id='{@id}'><xsl:value-of select='concat(customer, \":\", total * 2)'/></row>"
       + "</xsl:for-each></out></xsl:template></xsl:stylesheet>";
@@ -42,7 +42,7 @@ public final class RealPrograms {
     void run() throws Exception;
   }
 
-  private static String ordersXml(int orders) {
+  static String ordersXml(int orders) {
     Random random = new Random(1);
     StringBuilder xml = new StringBuilder("<orders>");
     for (int i = 0; i < orders; i++) {
