@@ -139,16 +139,17 @@ class Session : Pinned {
   }
 
   [[noreturn]] void finish_for_exit(Mailbox::Exit exit) {
-    if (exit == Mailbox::Exit::orderly || profile_.is_exhausted()) {
+    const bool orderly = exit == Mailbox::Exit::orderly;
+    if (orderly || profile_.is_exhausted()) {
       // What follows waits out every pause, and the exit will not wait long for us.
       if (file_) file_->flush_summary();
-      if (exit == Mailbox::Exit::orderly) capture_.stop();
+      if (orderly) capture_.stop();
       collect();
       survey(700ms);
     }
     finish({EndReason::jvm_exited});
     // HotSpot would wait 300 ms for a Java thread that is in native code.
-    if (exit == Mailbox::Exit::orderly) host_.java_vm->DetachCurrentThread();
+    if (orderly) host_.java_vm->DetachCurrentThread();
     host_.mailbox.close();
     // Tidying up would only race with the JVM's own.
     for (;;) std::this_thread::sleep_for(1h);

@@ -12,7 +12,8 @@ import java.util.Random;
  *   <li>ring: every object lives equally long. random: lifetimes are exponential.
  *   <li>locked: a ring whose objects are locked while GCs happen.
  *   <li>bursts: a batch is built, kept for a while, and dropped whole.
- *   <li>queue: a linked queue, in which a node that is dead in old keeps all later ones alive.
+ *   <li>queue: a linked queue, in which a node that is dead in old keeps all later ones alive. -DoldHead=true puts
+ *       the first there.
  *   <li>leak: nothing is ever dropped. startup: a leak that stops once the given megabytes are alive.
  * </ul>
  */
@@ -81,7 +82,10 @@ public final class Lifetimes {
       switch (pattern) {
         case "ring": slots[slot] = make(); break;
         case "random": slots[RANDOM.nextInt(slots.length)] = make(); break;
-        case "queue": enqueue(); break;
+        case "queue":
+          enqueue();
+          if (step == 0 && Boolean.getBoolean("oldHead")) System.gc();
+          break;
         case "leak": LEAK.add(make()); break;
         case "startup":
           if (step < slots.length) slots[slot] = make();

@@ -85,6 +85,9 @@ struct Measured {
   bool during_marking = false;
   bool evacuation_failed = false;
   StackId requester{};  // of System.gc()
+
+  // A marking pause does not.
+  [[nodiscard]] bool empties_eden() const { return young_collections + full_collections > 0; }
 };
 
 // What a site still held in old after an old collection.
@@ -101,7 +104,10 @@ struct Estimated {
   bool saw_old = false;  // this pause told which old objects were alive
   Estimate live_old;
   std::vector<Holder> holders;
+  // Survivors from Eden, by the part of the time since the last collection in which they were born.
+  std::vector<uint64_t> newborn_bytes;
 };
+inline constexpr size_t kNewbornParts = 8;
 
 enum class ThresholdSource : uint8_t {
   model,

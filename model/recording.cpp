@@ -141,7 +141,7 @@ std::vector<double> Recording::eden_fills() const {
   const Collection* previous = nullptr;
   for (const Collection& collection : collections) {
     const Measured& measured = collection.measured;
-    if (measured.young_collections + measured.full_collections == 0) continue;
+    if (!measured.empties_eden()) continue;
     const Collection* const earlier = std::exchange(previous, &collection);
     // A collection that was asked for may find Eden next to empty.
     if (earlier == nullptr || !measured.before || measured.before->eden.used <= measured.before->eden.capacity / 2)

@@ -4,6 +4,8 @@
 #include <map>
 #include <utility>
 
+#include "model/units.h"
+
 namespace tenure::model {
 namespace {
 
@@ -13,7 +15,7 @@ uint64_t whole(double weight) { return static_cast<uint64_t>(weight); }
 
 bool shows_life(const Measured& measured, const Fate& fate) {
   // A marking pause takes every young object to be alive, without looking.
-  if (measured.young_collections + measured.full_collections == 0) return false;
+  if (!measured.empties_eden()) return false;
   // A sample that is still in Eden was born after a collection that posted no events.
   return fate.placement.space != Space::eden || measured.pause_us;
 }
@@ -96,6 +98,11 @@ void SampleCensus::apply(const Fate& fate, const Moment& now, Collection& collec
   switch (fate.kind) {
     case Fate::Kind::alive:
       if (shows_life(collection.measured, fate)) sample.last_alive = now;
+      if (sample.placement.space == Space::eden && fate.placement.space != Space::eden) {
+        const uint64_t part = excess(sample.born.allocated_bytes, eden_emptied_at_) * kNewbornParts /
+                              (excess(now.allocated_bytes, eden_emptied_at_) + 1);
+        add_by_index(estimated.newborn_bytes, std::min(part, kNewbornParts - 1), whole(sample.weight));
+      }
       if (fate.placement.space == Space::tenured) {
         const PromotionCause cause = cause_of(sample, collection);
         promote(sample, cause, totals);
@@ -147,10 +154,11 @@ void SampleCensus::confirm_old(const Moment& when, uint64_t pause, Estimated& es
 void SampleCensus::on_pause(Collection& collection, std::span<const Fate> fates, Totals& totals) {
   const Measured& measured = collection.measured;
   ++pause_;
-  if (measured.young_collections + measured.full_collections > 0) ++collections_;
+  if (measured.empties_eden()) ++collections_;
   const Moment now{measured.allocated_bytes, measured.start_us, collections_};
   collection.estimated.promoted_by_cause = std::exchange(born_old_, {});
   for (const Fate& fate : fates) apply(fate, now, collection, totals);
+  if (measured.empties_eden()) eden_emptied_at_ = now.allocated_bytes;
 
   // The reason that the policy gives now is for the threshold of the next collection.
   if (measured.threshold_pressure != ThresholdPressure::none) pressure_ = measured.threshold_pressure;

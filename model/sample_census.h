@@ -44,6 +44,7 @@ class SampleCensus {
   SiteLedger ledger_;
   std::vector<Sample> samples_;
   uint64_t collections_ = 0;
+  uint64_t eden_emptied_at_ = 0;  // on the allocation clock
   uint64_t pause_ = 0;
   uint64_t eden_capacity_ = 0;
   ThresholdPressure pressure_{};

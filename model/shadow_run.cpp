@@ -149,7 +149,7 @@ void ShadowRun::on_pause(Collection& collection, std::span<const Fate> fates) {
     if (scored) score(collection.agreement, heap_.placement(fate.id), fate.placement);
     heap_.move(fate.id, fate.placement);
   }
-  if (measured.young_collections + measured.full_collections > 0) {
+  if (measured.empties_eden()) {
     eden_capacity_ = measured.after.eden.capacity;
     eden_emptied_at_ = measured.allocated_bytes;
   }

@@ -61,7 +61,7 @@ void Metaspace::begin_pause() {
 void Metaspace::end_pause(model::Measured& measured) {
   const std::optional<uint64_t> counted = used_.number();
   if (!counted) return;
-  const bool fresh = measured.pause_us && measured.young_collections + measured.full_collections > 0;
+  const bool fresh = measured.pause_us && measured.empties_eden();
   if (fresh && used_now() != counted) {
     running_totals_ = nullptr;
     used_before_.reset();

@@ -42,8 +42,8 @@ std::optional<uint64_t> NameCapture::stack(const char* thread) {
   const auto [frames, cut] = vm_.walker.walk(thread, salt(), buffer);
   uint64_t key = cut ? 2 : 1;
   // A sum, so that one frame's hash need not wait for the last.
-  constexpr uint64_t kStep = 0x9E3779B97F4A7C15ULL;
-  for (size_t depth = 0; depth < frames.size(); ++depth) key += model::mix(frames[depth].key + depth * kStep);
+  for (size_t depth = 0; depth < frames.size(); ++depth)
+    key += model::mix(frames[depth].key + depth * model::Random::kStep);
   return stacks_.contains(key) || define_stack(key, frames, cut) ? std::optional(key) : std::nullopt;
 }
 

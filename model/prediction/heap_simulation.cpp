@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <utility>
 
 #include "model/prediction/size_policy.h"
@@ -48,9 +49,12 @@ std::vector<double> forced_clocks(const Workload& workload, const GcSettings& se
 
 class Simulation {
  public:
-  Simulation(const Workload& workload, const GcSettings& settings, const Variation& variation, bool by_site)
+  // `lifetimes` has a table for each of the workload's sites.
+  Simulation(const Workload& workload, const GcSettings& settings, const Variation& variation,
+             std::span<const LifetimeTable> lifetimes, bool by_site)
       : workload_(workload),
         variation_(variation),
+        site_lifetimes_(lifetimes),
         amount_(workload.amount * variation.amount),
         geometry_(HeapGeometry::of(settings)),
         policy_(geometry_, workload.from_launch ? 0 : workload.mean_young_bytes,
@@ -58,7 +62,7 @@ class Simulation {
         forced_(forced_clocks(workload, settings)),
         waste_change_(usual_waste(settings.collector) / usual_waste(workload.settings.collector)),
         old_bytes_(workload.unsampled_old_bytes) {
-    for (const Workload::Site& site : workload.sites) add_site(site);
+    for (size_t i = 0; i < lifetimes.size(); ++i) add_site(workload.sites[i], lifetimes[i]);
     if (by_site) outcome_.by_site.resize(workload.sites.size());
   }
 
@@ -117,7 +121,7 @@ class Simulation {
     while (!forced_.empty() && forced_.back() < position(clock_)) forced_.pop_back();
   }
 
-  void add_site(const Workload::Site& site) {
+  void add_site(const Workload::Site& site, const LifetimeTable& lifetimes) {
     const TenuringRules& rules = geometry_.rules;
     const auto eden = static_cast<uint64_t>(policy_.eden());
     double direct = 0;
@@ -135,7 +139,7 @@ class Simulation {
     }
     young_share_.push_back(1 - std::min(direct, 1.0));
     direct_share_ += site.share * (1 - young_share_.back());
-    lifetimes_.add(site.lifetimes.at(index_of(variation_.reading)), young_share_.back());
+    lifetimes_.add(lifetimes, young_share_.back());
     all_lifetimes_.add(site.lifetimes.at(index_of(variation_.reading)), 1);
     ageless_bytes_ += site.ageless_bytes * young_share_.back();
   }
@@ -160,12 +164,8 @@ class Simulation {
     return amount_ * stretch * alive;
   }
 
-  double ageless_born(double until) {
-    const auto& births = workload_.ageless_births;
-    double share = births.empty() ? ratio(until - clock_, workload_.allocated_bytes) : 0;
-    for (; next_birth_ < births.size() && births[next_birth_].first < position(until); ++next_birth_)
-      share += births[next_birth_].second;
-    return share * ageless_bytes_ * amount_;
+  [[nodiscard]] double ageless_born(double until) const {
+    return workload_.ageless_share_born(position(clock_), position(until)) * ageless_bytes_ * amount_;
   }
 
   void begin_collection(double clock) {
@@ -187,8 +187,8 @@ class Simulation {
   double promote(Cohort& cohort, double share, PromotionCause cause) {
     for (size_t i = 0; i < outcome_.by_site.size(); ++i) {
       const Workload::Site& site = workload_.sites[i];
-      const double alive = alive_in(site.lifetimes.at(index_of(variation_.reading)), cohort) +
-                           cohort.ageless * ratio(site.ageless_bytes, ageless_bytes_);
+      const double alive =
+          alive_in(site_lifetimes_[i], cohort) + cohort.ageless * ratio(site.ageless_bytes, ageless_bytes_);
       outcome_.by_site[i] += weight_ * share * cohort.kept * young_share_[i] * alive;
     }
     const double bytes = share * cohort.alive;
@@ -310,6 +310,7 @@ class Simulation {
 
   const Workload& workload_;
   Variation variation_;
+  std::span<const LifetimeTable> site_lifetimes_;
   double amount_;
   HeapGeometry geometry_;
   SizePolicy policy_;
@@ -328,7 +329,6 @@ class Simulation {
   double last_old_clock_ = 0;
   double old_bytes_;
   double ageless_alive_ = 0;
-  size_t next_birth_ = 0;
   size_t collections_ = 0;
   std::vector<Cohort> cohorts_;
   AgeTable ages_;
@@ -338,7 +338,22 @@ class Simulation {
 }  // namespace
 
 Outcome simulate_heap(const Workload& workload, const GcSettings& settings, const Variation& variation, bool by_site) {
-  return Simulation(workload, settings, variation, by_site).run();
+  std::vector<LifetimeTable> lifetimes;
+  for (const Workload::Site& site : workload.sites) lifetimes.push_back(site.lifetimes.at(index_of(variation.reading)));
+  if (workload.nepotism) {
+    const Outcome as_seen = Simulation(workload, settings, variation, lifetimes, false).run();
+    double ageless = 0;
+    double recorded = 0;
+    for (const Workload::Site& site : workload.sites) {
+      ageless += site.ageless_bytes;
+      recorded += site.observed_promoted_bytes;
+    }
+    // Only what dies in old can hold anything.
+    const double promotion =
+        ratio(std::reduce(as_seen.by_cause.begin(), as_seen.by_cause.end()) - ageless, recorded - ageless);
+    for (LifetimeTable& table : lifetimes) table = workload.nepotism->lifetimes_at(promotion, table, variation.reading);
+  }
+  return Simulation(workload, settings, variation, lifetimes, by_site).run();
 }
 
 }  // namespace tenure::model

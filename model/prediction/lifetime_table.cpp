@@ -42,10 +42,10 @@ double LifetimeTable::age_at(size_t point) {
   return ages.at(point);
 }
 
-void LifetimeTable::add(const SurvivalCurve& curve, double scale, Reading reading, double ageless_from,
+void LifetimeTable::add(std::span<const SurvivalCurve::Step> steps, double scale, Reading reading, double ageless_from,
                         double unseen_part) {
   constexpr double kNegligible = 1e-7;
-  for (const SurvivalCurve::Step& step : curve.steps()) {
+  for (const SurvivalCurve::Step& step : steps) {
     if (step.share < kNegligible || (std::isinf(step.high) && step.low >= ageless_from)) continue;
     const double share = step.share * (std::isinf(step.high) ? unseen_part : 1);
     for (size_t i = 0; i < kPoints; ++i) alive_.at(i) += scale * share * lived(step, reading, age_at(i));

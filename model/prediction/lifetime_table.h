@@ -13,10 +13,24 @@ enum class Reading : uint8_t { shortest, likely, longest };
 // how many are still alive within a range of ages.
 class LifetimeTable {
  public:
-  // Adds `scale` times the curve's mortal part. Objects last seen alive at `ageless_from` or later are left out:
+  // Adds `scale` times a curve's mortal part. Objects last seen alive at `ageless_from` or later are left out:
   // they count as never dying. Of those that were lost from sight earlier, it takes `unseen_part`.
-  void add(const SurvivalCurve& curve, double scale, Reading reading, double ageless_from, double unseen_part);
+  void add(std::span<const SurvivalCurve::Step> steps, double scale, Reading reading, double ageless_from,
+           double unseen_part);
   void add(const LifetimeTable& other, double scale);
+
+  // `change` gets an age and the share that is alive at it, and returns the new share.
+  template <class Change>
+  [[nodiscard]] LifetimeTable changed(Change change) const {
+    LifetimeTable result;
+    result.alive_[0] = alive_[0];
+    for (size_t i = 1; i < kPoints; ++i) {
+      const double width = age_at(i) - age_at(i - 1);
+      result.alive_.at(i) =
+          result.alive_.at(i - 1) + width * change(age_at(i) - width / 2, (alive_.at(i) - alive_.at(i - 1)) / width);
+    }
+    return result;
+  }
 
   // Alive, among the objects aged from 0 to `age`.
   [[nodiscard]] double alive_up_to(double age) const;

@@ -3,6 +3,8 @@
 #include <span>
 #include <vector>
 
+#include "model/prediction/lifetime_table.h"
+
 namespace tenure::model {
 
 // Survival curves give the mean, but a program makes its longer-lived objects in phases and bursts. This is the rate at
@@ -15,7 +17,13 @@ class SurvivorFlow {
     double to = 0;
     double found_bytes = 0;
     double expected_bytes = 0;
+    std::span<const uint64_t> newborn_bytes;  // as in `Estimated`
   };
+
+  // Splits each stretch into the parts that its samples were born in, if they differ by more than samples of
+  // `sample_bytes` do by chance.
+  static std::vector<Stretch> divided(std::vector<Stretch> stretches, const LifetimeTable& lifetimes,
+                                      double sample_bytes);
 
   SurvivorFlow() = default;
   // They must be in order. Between and beyond them the rate is 1.

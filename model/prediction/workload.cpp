@@ -9,6 +9,7 @@
 
 #include "model/analysis/old_collections.h"
 #include "model/lifetime_bins.h"
+#include "model/prediction/constant_hazard.h"
 
 namespace tenure::model {
 namespace {
@@ -56,7 +57,8 @@ bool is_plain_young(const Measured& measured) {
 }  // namespace
 
 Workload::Workload(const Recording& recording, const Lifetimes& lifetimes)
-    : settings(GcSettings::of(recording.jvm, recording.known_flags)),
+    : nepotism(Nepotism::find(recording)),
+      settings(GcSettings::of(recording.jvm, recording.known_flags)),
       allocated_bytes(real(recording.summary.totals.allocated_bytes)),
       seconds(seconds_of(recording.summary.totals.elapsed_us)),
       from_launch(!recording.jvm.attached && recording.window_start_us == 0),
@@ -70,6 +72,15 @@ Workload::Workload(const Recording& recording, const Lifetimes& lifetimes)
   compare_with_counts(recording);
   read_flow(recording);
   read_old_collections(recording);
+}
+
+double Workload::ageless_share_born(double from, double to) const {
+  if (ageless_births.empty()) return ratio(to - from, allocated_bytes);
+  const auto born_before = [&](double clock) {
+    const auto next = std::ranges::lower_bound(ageless_births, clock, {}, &std::pair<double, double>::first);
+    return next == ageless_births.begin() ? 0 : std::prev(next)->second;
+  };
+  return born_before(to) - born_before(from);
 }
 
 // Without an old collection nobody knows how long promoted objects live. But what was promoted beyond the rate of the
@@ -107,8 +118,11 @@ void Workload::add_site(const Recording& recording, const Lifetimes& lifetimes, 
   Site& site =
       sites.emplace_back(pooled ? std::nullopt : std::optional(group.example.site),
                          ratio(group.allocated.bytes, recording.summary.totals.sampled.bytes), group.promoted.bytes);
+  const std::vector<SurvivalCurve::Step> likely = with_constant_hazard(curve, cells).value_or(curve.steps());
   for (const Reading reading : {Reading::shortest, Reading::likely, Reading::longest}) {
-    site.lifetimes.at(index_of(reading)).add(curve, site.share, reading, ageless_from, 1 - start_up_part_);
+    site.lifetimes.at(index_of(reading))
+        .add(reading == Reading::likely ? likely : curve.steps(), site.share, reading, ageless_from,
+             1 - start_up_part_);
   }
   const double ageless = ageless_share(curve, ageless_from);
   const double unseen = model::unseen_share(curve, ageless_from) * site.share;
@@ -148,7 +162,7 @@ void Workload::read_sites(const Recording& recording, const Lifetimes& lifetimes
   if (!from_launch) ageless_births.clear();
   std::ranges::sort(ageless_births);
   double total = 0;
-  for (const auto& [clock, bytes] : ageless_births) total += bytes;
+  for (auto& [clock, bytes] : ageless_births) bytes = total += bytes;
   for (auto& [clock, bytes] : ageless_births) bytes = ratio(bytes, total);
 
   const Estimate& promoted = recording.summary.totals.estimated_promoted;
@@ -236,21 +250,19 @@ void Workload::read_flow(const Recording& recording) {
   std::vector<double> ageless_in;
   double left = 0;
   double from = std::numeric_limits<double>::infinity();
-  auto birth = ageless_births.begin();
   for (const Collection& collection : recording.collections) {
     const Measured& measured = collection.measured;
     if (measured.young_collections + measured.full_collections == 0) continue;
     if (collection.index == 0 && from_launch) from = 0;
     const double to = real(measured.allocated_bytes) - clock_at_start_;
-    double share = ageless_births.empty() ? ratio(to - from, allocated_bytes) : 0;
-    for (; birth != ageless_births.end() && birth->first < to; ++birth) share += birth->second;
     const double stays = measured.age_bytes.empty() ? real(measured.after.survivor_bytes()) / survivor_waste
                                                     : real(sum_of(measured.age_bytes));
     if (is_plain_young(measured) && to > from) {
       const double live = stays + real(measured.promoted_bytes.value_or(0)) / promotion_waste;
-      stretches.push_back({from, to, live - share * ageless, mortal.alive_up_to(to - from)});
+      ageless_in.push_back(ageless_share_born(from, to) * ageless);
+      stretches.push_back(
+          {from, to, live - ageless_in.back(), mortal.alive_up_to(to - from), collection.estimated.newborn_bytes});
       carried.push_back(left);
-      ageless_in.push_back(share * ageless);
     }
     left = stays;
     from = to;
@@ -266,7 +278,8 @@ void Workload::read_flow(const Recording& recording) {
     stretches[i].found_bytes += doubt - still_alive * carried[i];
     stretches[i].expected_bytes += doubt;
   }
-  flow = SurvivorFlow(stretches);
+  const Estimate& sampled = recording.summary.totals.sampled;
+  flow = SurvivorFlow(SurvivorFlow::divided(std::move(stretches), mortal, ratio(sampled.variance, sampled.bytes)));
 }
 
 void Workload::read_old_collections(const Recording& recording) {

@@ -3,6 +3,7 @@
 #include "model/analysis/diagnosis.h"
 #include "model/prediction/gc_settings.h"
 #include "model/prediction/lifetime_table.h"
+#include "model/prediction/nepotism.h"
 #include "model/prediction/survivor_flow.h"
 
 namespace tenure::model {
@@ -22,13 +23,16 @@ struct Workload {
   };
   std::vector<Site> sites;
 
-  // A share of the ageless bytes and when it was born, in the order of time. Start-up makes most of them.
+  // Clocks in order, each with the share of the ageless bytes that was born by then. Start-up makes most of them.
   std::vector<std::pair<double, double>> ageless_births;
+  [[nodiscard]] double ageless_share_born(double from, double to) const;
+
   SurvivorFlow flow;          // of the others
   double amount = 1;          // what the JVM counted as surviving, for each byte that the samples suggest
   double unseen_share = 0;    // of allocation: promoted, and never looked at again
   double sampling_error = 0;  // relative standard error of what survives
 
+  std::optional<Nepotism> nepotism;
   GcSettings settings;
   double allocated_bytes = 0;
   double seconds = 0;

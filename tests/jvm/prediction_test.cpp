@@ -112,6 +112,21 @@ TEST(Advice, WithoutAnOldCollectionTheIntervalIsWideAndSaysWhatToRecord) {
   EXPECT_THAT(result.at("notes").dump(), HasSubstr("--settle"));
 }
 
+TEST(Advice, SaysWhenDeadObjectsInOldKeepYoungOnesAlive) {
+  const auto predict_larger = [](const std::string& pattern) {
+    const Profiled run = profile({"8", Collector::serial},
+                                 std::format("-Xms96m -Xmx96m -Xmn32m -DoldHead=true Lifetimes {} 5000 4 10", pattern));
+    return tenure_json({"predict", run.recording, "--", "-Xms512m", "-Xmx512m", "-Xmn160m"});
+  };
+  EXPECT_THAT(predict_larger("ring").at("notes").dump(), Not(HasSubstr("Dead objects in old")));
+  const Json queue = predict_larger("queue");
+  EXPECT_THAT(queue.at("notes").dump(), HasSubstr("Dead objects in old"));
+  // With its head in old the whole queue is promoted in any heap, and otherwise none of it.
+  const double queue_bytes = queue.at("observed").at("allocated_bytes").get<double>() / 10;
+  EXPECT_GT(queue.at("high").at("promoted_bytes"), 0.9 * queue_bytes);
+  EXPECT_LT(queue.at("low").at("promoted_bytes"), 0.1 * queue_bytes);
+}
+
 TEST(Simulation, EachScenarioMatchesItsTwinOnRealSerialGc) {
   for (const std::string& name : words("first-gcs swap promotion overflow large-object full-gc larger-eden")) {
     SCOPED_TRACE(name);

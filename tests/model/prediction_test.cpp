@@ -1,6 +1,10 @@
 // The simulation, on a recording of CheckoutService whose figures the tests change.
 #include <gtest/gtest.h>
 
+#include <random>
+
+#include "model/lifetime_bins.h"
+#include "model/prediction/constant_hazard.h"
 #include "model/prediction/heap_simulation.h"
 #include "tests/support/jvm.h"
 #include "viewer-cli/source/load.h"
@@ -25,6 +29,54 @@ TEST(SurvivorFlow, KeepsTheMeanAndPlacesTheBursts) {
   EXPECT_DOUBLE_EQ(flow.mean_rate(20, 30), 1);
   EXPECT_DOUBLE_EQ(flow.mean_rate(30, 40), 0);
   EXPECT_DOUBLE_EQ(flow.mean_rate(50, 60), 1);
+}
+
+TEST(SurvivorFlow, SamplesPlaceABurstWithinACycleButTheirNoiseDoesNot) {
+  LifetimeTable lifetimes;
+  lifetimes.add(std::to_array<SurvivalCurve::Step>({{kGiB, 2.0 * kGiB, 1}}), 1, Reading::likely, 4.0 * kGiB, 1);
+  const auto flow_of = [&](const std::vector<uint64_t>& newborn) {
+    return SurvivorFlow(SurvivorFlow::divided({{0, 8.0 * kMiB, 1, 1, newborn}}, lifetimes, 1));
+  };
+  EXPECT_NEAR(flow_of({0, 0, 800}).mean_rate(2.0 * kMiB, 3.0 * kMiB), 8, 0.1);
+  EXPECT_DOUBLE_EQ(flow_of({110, 90, 110, 90, 110, 90, 110, 90}).mean_rate(0, kMiB), 1);
+}
+
+// Objects are seen at two young GCs, and the survivors at one look in old, at any later age.
+template <class Lifetime>
+std::vector<LifetimeCell> seen_in_a_recording(Lifetime lifetime) {
+  std::mt19937_64 random(1);  // NOLINT(cert-msc*): the same in every run
+  constexpr double kCycle = 25.0 * kMiB;
+  std::vector<LifetimeCell> cells;
+  for (int i = 0; i < 4000; ++i) {
+    const double life = lifetime(random);
+    const double first = std::uniform_real_distribution(0.0, kCycle)(random);
+    LifetimeCell& cell = cells.emplace_back(LifetimeCell{.samples = 1, .bytes = 1});
+    for (const double age :
+         {first, first + kCycle, first + std::uniform_real_distribution(2.0, 60.0)(random) * kCycle}) {
+      if (cell.key.dead_bin == 0)
+        (age < life ? cell.key.alive_bin : cell.key.dead_bin) = lifetime_bin(static_cast<uint64_t>(age));
+    }
+    if (cell.key.alive_bin == cell.key.dead_bin) cells.pop_back();
+  }
+  return cells;
+}
+
+TEST(ConstantHazard, CarriesYoungDeathsOnToAgesThatFewSamplesShow) {
+  constexpr double kMean = 60.0 * kMiB;
+  const std::vector<LifetimeCell> cells = seen_in_a_recording(std::exponential_distribution(1 / kMean));
+  double beyond = 0;
+  for (const auto& step :
+       with_constant_hazard(SurvivalCurve(cells), cells).value_or(std::vector<SurvivalCurve::Step>{}))
+    beyond += step.low >= 128.0 * kMiB ? step.share : 0;
+  EXPECT_NEAR(beyond, std::exp(-128.0 * kMiB / kMean), 0.015);
+}
+
+TEST(ConstantHazard, IsNotAssumedOfOtherLifetimes) {
+  for (const auto& cells : {seen_in_a_recording(std::uniform_real_distribution(0.0, 60.0 * kMiB)),
+                            seen_in_a_recording(std::normal_distribution(70.0 * kMiB, 5.0 * kMiB)),
+                            seen_in_a_recording(std::lognormal_distribution(std::log(30.0 * kMiB), 2.0))}) {
+    EXPECT_FALSE(with_constant_hazard(SurvivalCurve(cells), cells));
+  }
 }
 
 TEST(HeapSimulation, BurstsOverflowASurvivorSpaceThatTheirMeanWouldFit) {

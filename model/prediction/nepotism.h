@@ -1,0 +1,25 @@
+// A young GC takes all of old to be alive, so a dead object there keeps alive the young ones that it points to. Their
+// lifetimes then depend on how much is promoted. A full GC is not fooled, so it finds less of the survivor space alive.
+#pragma once
+
+#include <optional>
+
+#include "model/prediction/lifetime_table.h"
+
+namespace tenure::model {
+
+struct Nepotism {
+  // Empty unless the full GCs differ from the young ones by far more than chance gives.
+  static std::optional<Nepotism> find(const Recording& recording);
+
+  // What becomes of the lifetimes that were `seen` under settings that would, on those, promote `promotion` times as
+  // much as was recorded.
+  [[nodiscard]] LifetimeTable lifetimes_at(double promotion, const LifetimeTable& seen, Reading reading) const;
+
+  // Shares of the survivor space that are found alive one cycle later.
+  double kept_by_young_gc = 0;
+  double kept_by_full_gc = 0;
+  double cycle_bytes = 0;
+};
+
+}  // namespace tenure::model
