@@ -335,24 +335,36 @@ class Simulation {
   Outcome outcome_;
 };
 
+std::vector<LifetimeTable> site_lifetimes(const Workload& workload, Reading reading, double holding) {
+  std::vector<LifetimeTable> tables;
+  for (const Workload::Site& site : workload.sites) {
+    const LifetimeTable& seen = site.lifetimes.at(index_of(reading));
+    tables.push_back(workload.nepotism ? workload.nepotism->lifetimes_at(holding, seen, reading) : seen);
+  }
+  return tables;
+}
+
+// A JVM starts with nothing held. What it promotes then, and dies in old, is what sets the holding off.
+double holding_under(const Workload& workload, const GcSettings& settings, const Variation& variation) {
+  if (!workload.nepotism) return 0;
+  const std::vector<LifetimeTable> unheld = site_lifetimes(workload, variation.reading, 0);
+  const auto promoted_to_die = [&](const GcSettings& under) {
+    const Outcome outcome = Simulation(workload, under, variation, unheld, false).run();
+    double bytes = std::reduce(outcome.by_cause.begin(), outcome.by_cause.end()) -
+                   outcome.by_cause.at(index_of(PromotionCause::full_gc));
+    for (const Workload::Site& site : workload.sites) bytes -= site.ageless_bytes * workload.amount;
+    return std::max(0.0, bytes);
+  };
+  // If the model cannot tell what set it off in the recording, any settings may.
+  const double recorded = promoted_to_die(workload.settings);
+  return recorded > 0 ? promoted_to_die(settings) / recorded : 1;
+}
+
 }  // namespace
 
 Outcome simulate_heap(const Workload& workload, const GcSettings& settings, const Variation& variation, bool by_site) {
-  std::vector<LifetimeTable> lifetimes;
-  for (const Workload::Site& site : workload.sites) lifetimes.push_back(site.lifetimes.at(index_of(variation.reading)));
-  if (workload.nepotism) {
-    const Outcome as_seen = Simulation(workload, settings, variation, lifetimes, false).run();
-    double ageless = 0;
-    double recorded = 0;
-    for (const Workload::Site& site : workload.sites) {
-      ageless += site.ageless_bytes;
-      recorded += site.observed_promoted_bytes;
-    }
-    // Only what dies in old can hold anything.
-    const double promotion =
-        ratio(std::reduce(as_seen.by_cause.begin(), as_seen.by_cause.end()) - ageless, recorded - ageless);
-    for (LifetimeTable& table : lifetimes) table = workload.nepotism->lifetimes_at(promotion, table, variation.reading);
-  }
+  const std::vector<LifetimeTable> lifetimes =
+      site_lifetimes(workload, variation.reading, holding_under(workload, settings, variation));
   return Simulation(workload, settings, variation, lifetimes, by_site).run();
 }
 

@@ -39,6 +39,7 @@ bool moved_all_to_old(const Measured& measured) {
 std::optional<Nepotism> Nepotism::find(const Recording& recording) {
   std::vector<Residents> young;
   std::vector<Residents> full;
+  AgeTable ages;
   bool tells_newborn = false;
   const Collection* last = nullptr;
   for (const Collection& collection : recording.collections) {
@@ -48,6 +49,7 @@ std::optional<Nepotism> Nepotism::find(const Recording& recording) {
     if (previous == nullptr || !measured.empties_eden() || previous->estimated.age_bytes.empty()) continue;
     if (measured.full_collections == 0) {
       young.push_back(residents_of(collection, *previous));
+      add_each(ages, collection.estimated.age_bytes);
     } else if (moved_all_to_old(measured)) {
       full.push_back(residents_of(collection, *previous));
     }
@@ -56,8 +58,10 @@ std::optional<Nepotism> Nepotism::find(const Recording& recording) {
   if (!tells_newborn || young.size() < kFewestForSpread || full.empty()) return std::nullopt;
   const Residents in_young = std::reduce(young.begin(), young.end());
   const Residents in_full = std::reduce(full.begin(), full.end());
+  while (!ages.empty() && ages.back() < sum_of(ages) / 100) ages.pop_back();
   const Nepotism found{std::min(1.0, ratio(in_young.alive, in_young.before)),
-                       std::max(0.0, ratio(in_full.alive, in_full.before)), in_young.cycle_bytes / real(young.size())};
+                       std::max(0.0, ratio(in_full.alive, in_full.before)), in_young.cycle_bytes / real(young.size()),
+                       real(ages.size())};
   // Objects die in batches, so the spread is that of whole collections and not of samples.
   double squares = 0;
   for (const Residents& one : young) squares += std::pow(one.alive - found.kept_by_young_gc * one.before, 2);
@@ -67,25 +71,30 @@ std::optional<Nepotism> Nepotism::find(const Recording& recording) {
   return clear ? std::optional(found) : std::nullopt;
 }
 
-LifetimeTable Nepotism::lifetimes_at(double promotion, const LifetimeTable& seen, Reading reading) const {
-  // Holding grows with promotion. As the two feed each other, less of it can also end it altogether.
+LifetimeTable Nepotism::lifetimes_at(double holding, const LifetimeTable& seen, Reading reading) const {
   constexpr double kAllHeldAt = 0.75;
-  double held = std::clamp(promotion / kAllHeldAt, 0.0, 1.0);
-  if (reading == Reading::shortest) held = std::pow(held, 4);
+  double held = std::min(holding / kAllHeldAt, 1.0);
   // What outlasts every young GC is promoted whatever the sizes, and then holds the next.
-  if (reading == Reading::longest) held = std::max(held, std::pow(kept_by_young_gc, kMaxAge));
-  const double dead_unless_held = reading == Reading::longest ? 0 : 1 - kept_by_full_gc / kept_by_young_gc;
-  const double late_in_first_cycle =
-      (seen.alive_up_to(cycle_bytes) - seen.alive_up_to(cycle_bytes / 2)) / (cycle_bytes / 2);
+  const double endless = std::pow(kept_by_young_gc, kMaxAge);
+  if (reading == Reading::longest) held = std::max(held, endless);
+  if (reading == Reading::shortest) held = std::min(std::pow(held, 4), 1 - endless);
+
+  const auto alive_between = [&](double from_cycles, double to_cycles) {
+    return (seen.alive_up_to(to_cycles * cycle_bytes) - seen.alive_up_to(from_cycles * cycle_bytes)) /
+           ((to_cycles - from_cycles) * cycle_bytes);
+  };
+  const double late_in_first_cycle = alive_between(0.5, 1);
+  const double found_alive_in_old = alive_between(2 * oldest_age + 2, 2 * oldest_age + 3);
+  const double kept = reading == Reading::longest ? 1 : kept_by_full_gc / kept_by_young_gc;
   return seen.changed([&](double age, double alive) {
     const double cycles = age / cycle_bytes;
     // The full GCs looked at objects of about one and a half cycles, and nothing is held at birth.
-    const double if_free = alive * (1 - dead_unless_held * std::min(1.0, cycles / 1.5));
+    const double really = cycles < 1.5 ? std::lerp(1.0, kept, cycles / 1.5) : std::pow(kept, cycles - 0.5);
+    const double if_free = std::lerp(std::min(alive, found_alive_in_old), alive, really);
     // What is held lives until it is promoted, and not just to the age at which the recording promoted it.
     const bool resident = cycles > 1 && cycles < kMaxAge + 1;
-    const double if_held =
-        std::max(alive, resident ? late_in_first_cycle * std::pow(kept_by_young_gc, cycles - 0.75) : 0);
-    return std::lerp(if_free, if_held, held);
+    const double if_held = resident ? late_in_first_cycle * std::pow(kept_by_young_gc, cycles - 0.75) : 0;
+    return std::lerp(if_free, std::max(alive, if_held), held);
   });
 }
 

@@ -12,14 +12,14 @@ struct Nepotism {
   // Empty unless the full GCs differ from the young ones by far more than chance gives.
   static std::optional<Nepotism> find(const Recording& recording);
 
-  // What becomes of the lifetimes that were `seen` under settings that would, on those, promote `promotion` times as
-  // much as was recorded.
-  [[nodiscard]] LifetimeTable lifetimes_at(double promotion, const LifetimeTable& seen, Reading reading) const;
+  // What becomes of the lifetimes that were `seen`, where `holding` times as many objects die in old as did then.
+  [[nodiscard]] LifetimeTable lifetimes_at(double holding, const LifetimeTable& seen, Reading reading) const;
 
   // Shares of the survivor space that are found alive one cycle later.
   double kept_by_young_gc = 0;
   double kept_by_full_gc = 0;
   double cycle_bytes = 0;
+  double oldest_age = 0;  // in the survivor space; well beyond it only old collections saw objects alive
 };
 
 }  // namespace tenure::model
