@@ -4,6 +4,8 @@
 
 #include "agent/clock.h"
 #include "agent/jvmti/environment.h"
+#include "model/sampling_cost.h"
+#include "model/units.h"
 
 namespace tenure::agent {
 namespace {
@@ -81,12 +83,15 @@ void Capture::steer() {
   const model::Totals& totals = profile_.totals();
   const uint64_t eden_bytes = profile_.history().empty() ? profile_.jvm().eden_capacity_at_start
                                                          : profile_.history().back().measured.after.eden.capacity;
+  const uint64_t fixed_ns = reader_.in_pause_ns() + totals.young_collections * model::kUntimedPauseNs +
+                            excess(totals.agent_thread_cpu_us * 1000, reading_ns_);
   recorder_.set_rate(rate_.next({.at_ns = totals.elapsed_us * 1000,
                                  .process_cpu_ns = totals.process_cpu_us * 1000,
                                  .hook_cpu_ns = reader_.hook_ns(),
                                  .reading_cpu_ns = reading_ns_,
                                  .allocated_bytes = totals.allocated_bytes,
-                                 .samples = totals.samples},
+                                 .samples = totals.samples,
+                                 .fixed_cpu_ns = fixed_ns},
                                 eden_bytes));
 }
 

@@ -76,9 +76,11 @@ class Session : Pinned {
       if (file_) file_->pump(now);
       if (now >= next_survey_) survey(200ms);
       server_.pump(now);
-      // Come back well before the journal is crowded.
+      // Come back well before the journal is crowded, but seldom: each waking can hold up one of the service's
+      // requests.
       constexpr size_t kCrowd = 1500;
-      rest = std::clamp(events > kCrowd ? rest / 2 : rest * 2, 5ms, events > 0 ? 50ms : 200ms);
+      constexpr size_t kFew = 400;
+      rest = std::clamp(events > kCrowd ? rest / 2 : rest * 2, 5ms, events > kFew ? 50ms : 200ms);
       server_.run_for(rest);
 
       constexpr auto kFirstViewerWait = 10s;

@@ -17,7 +17,7 @@ UNUSUAL_PROGRAMS = {
     "Stacks 500 deep": "Stacks depth 500 150000",
     "16 million different stacks": "Stacks varied 24 120000",
     "50,000 classes loaded": "ClassChurn hoard 50000",
-    "Frequent GCs": "-Xmn96m CheckoutService 80000 6000",
+    "Frequent GCs": "-Xmn64m CheckoutService 60000 6000",
     "Idle for 30 s, with 200 threads": "Footprint 200 30000",
 }
 

@@ -5,9 +5,11 @@ import re
 import statistics
 import subprocess
 import time
+from contextlib import ExitStack
+from dataclasses import dataclass
 
 import jvm
-from comparison import Variants, differences, interleaved, mean_and_interval
+from comparison import interleaved, mean_and_interval
 from overhead import HEAP, RECORDING
 
 PAUSE = re.compile(
@@ -45,38 +47,55 @@ def pauses(rounds: int) -> None:
     jvm.print_table(rows)
 
 
-def latency(rounds: int) -> None:
-    """Two JVMs differ by more than the agent adds, so one is attached to and left, again and again."""
-    rate, warm_up, settling, watching, leaving = 4000, 30, 0.3, 1.2, 0.1
-    variants: Variants = {"none": [], "control": [], "Tenure": []}
-    turns = 15 * rounds
-    seconds = warm_up + turns * len(variants) * (settling + watching + leaving + 0.03) + 2
-    command = jvm.command(HEAP, f"JettySessions {int(seconds * rate)} 1500 {rate}")
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as service:
+@dataclass(frozen=True)
+class Window:
+    service: int
+    start_ns: int
+    end_ns: int
 
-        def window(name: str, _: list[str]) -> tuple[int, int]:
-            record = [str(jvm.TENURE), "record", str(service.pid), "-o", "-"]
-            with subprocess.Popen(record if name == "Tenure" else ["true"], stdout=subprocess.DEVNULL) as viewer:
-                time.sleep(settling)
-                start = time.monotonic_ns()
-                time.sleep(watching)
-                end = time.monotonic_ns()
-                if name == "Tenure" and viewer.poll() is not None:
-                    raise SystemExit("the viewer could not stay attached to Jetty")
-                viewer.kill()
-            time.sleep(leaving)
-            return start, end
+
+def watch(pid: int | None, core: int, settling: float, watching: float) -> Window:
+    """With the agent attached at its defaults to `pid`, if there is one."""
+    record = ["taskset", "-c", str(core), str(jvm.TENURE), "record", str(pid), "-o", "-"]
+    with subprocess.Popen(record if pid else ["true"], stdout=subprocess.DEVNULL) as viewer:
+        time.sleep(settling)
+        start = time.monotonic_ns()
+        time.sleep(watching)
+        end = time.monotonic_ns()
+        if pid and viewer.poll() is not None:
+            raise SystemExit("the viewer could not stay attached to Jetty")
+        viewer.kill()
+    return Window(core, start, end)
+
+
+def latency(rounds: int) -> None:
+    """The machine drifts, and two JVMs differ, by more than the agent adds. So two run at once, each on a core of its
+    own, which it shares with the agent's thread and the viewer; and the agent is attached to each in turn."""
+    rate, warm_up, watching = 4000, 25, 12
+    settling = {"control": 0.2, "Tenure": 12.0}  # until the denser sampling of the start is over
+    seconds = warm_up + 2 * rounds * sum(wait + watching + 0.1 for wait in settling.values()) + 3
+    command = jvm.command(HEAP, f"JettySessions {int(seconds * rate)} 1500 {rate}")
+    with ExitStack() as stack:
+        services = [
+            stack.enter_context(subprocess.Popen(["taskset", "-c", core, *command], stdout=subprocess.PIPE, text=True))
+            for core in "01"
+        ]
+
+        def turns(name: str, _: list[str]) -> list[Window]:
+            pids = (service.pid if name == "Tenure" else None for service in services)
+            return [watch(pid, core, settling[name], watching) for core, pid in enumerate(pids)]
 
         time.sleep(warm_up)
-        windows = interleaved(variants, turns, window)
-        requests = [line.split() for line in service.communicate()[0].splitlines()[1:]]
-    starts, microseconds = [int(start) for start, _ in requests], [int(taken) / 1000 for _, taken in requests]
-    results = {
-        name: [percentile(microseconds[bisect.bisect(starts, a) : bisect.bisect(starts, b)], 99) for a, b in spans]
-        for name, spans in windows.items()
-    }
-    base = statistics.mean(results["none"])
-    rows = [[f"Jetty at {rate:,} requests a second", f"Added to a 99th percentile of {base:.0f} µs"]]
-    for name in ("control", "Tenure"):
-        rows.append([name, mean_and_interval([added / base for added in differences(results, name)], "+.1%")])
-    jvm.print_table(rows)
+        windows = interleaved({name: [] for name in settling}, rounds, turns)
+        logs = [[tuple(map(int, line.split())) for line in s.communicate()[0].splitlines()[1:]] for s in services]
+
+    def slow_request(service: int, window: Window) -> float:
+        first, last = (bisect.bisect(logs[service], (at,)) for at in (window.start_ns, window.end_ns))
+        return percentile([taken / 1000 for _, taken in logs[service][first:last]], 99)
+
+    def added(turn: list[Window]) -> float:
+        return statistics.geometric_mean(slow_request(w.service, w) / slow_request(1 - w.service, w) for w in turn) - 1
+
+    base = statistics.mean(slow_request(w.service, w) for turn in windows["control"] for w in turn)
+    rows = [[name, mean_and_interval([added(turn) for turn in windows[name]], "+.1%")] for name in settling]
+    jvm.print_table([[f"Jetty at {rate:,} requests a second", f"Added to a 99th percentile of {base:.0f} µs"], *rows])

@@ -1,9 +1,14 @@
 #pragma once
 
+#include <cstdint>
+
 namespace tenure::model {
 
 // What samples cost where the agent reads no clock: HotSpot's slow path, its walk over their handles, and the rest of
 // the hooks. Fitted to counts by perf; the timed part of a hook shows how cold the caches are for these too.
 constexpr double untimed_ns(double samples, double timed_hook_ns) { return 450 * samples + 0.8 * timed_hook_ns; }
+
+// HotSpot's walk over the handles that are not in use.
+inline constexpr uint64_t kUntimedPauseNs = 30'000;
 
 }  // namespace tenure::model

@@ -15,9 +15,9 @@ constexpr double kLongestInterval = 16 * kMiB;
 constexpr double kMemoryNs = 5e8;
 constexpr double kLeastAllowance = 2400;
 
-// Half a percent, and once 48 ms more: a short recording needs enough samples to say anything.
-double cpu_share(uint64_t process_cpu_ns) {
-  return 0.005 + 0.04 * std::exp(-static_cast<double>(process_cpu_ns) / 1.2e9);
+// Half a percent, or less where fixed costs are high. And once 48 ms more: a short recording needs enough samples.
+double cpu_share(uint64_t process_cpu_ns, double fixed_share) {
+  return std::clamp(0.006 - fixed_share, 0.0025, 0.005) + 0.04 * std::exp(-static_cast<double>(process_cpu_ns) / 1.2e9);
 }
 
 // A pause's cost grows with the samples in Eden.
@@ -40,6 +40,7 @@ SamplingRate RateControl::next(const Reading& reading, uint64_t eden_bytes) {
   fade(process_cpu_, &Reading::process_cpu_ns);
   fade(hook_cpu_, &Reading::hook_cpu_ns);
   fade(reading_cpu_, &Reading::reading_cpu_ns);
+  fade(fixed_cpu_, &Reading::fixed_cpu_ns);
   fade(bytes_, &Reading::allocated_bytes);
   fade(samples_, &Reading::samples);
   last_ = reading;
@@ -49,7 +50,7 @@ SamplingRate RateControl::next(const Reading& reading, uint64_t eden_bytes) {
   constexpr double kPriorNs = 1400;
   const double sampling_cpu = hook_cpu_ + reading_cpu_ + model::untimed_ns(samples_, hook_cpu_);
   const double cost = (sampling_cpu + kPriorSamples * kPriorNs) / (samples_ + kPriorSamples);
-  const double share = cpu_share(reading.process_cpu_ns);
+  const double share = cpu_share(reading.process_cpu_ns, ratio(fixed_cpu_, process_cpu_));
   const double affordable = ratio(bytes_ * cost, process_cpu_ * share);
   // Samples thin out from half of the allowance on, and each may come with a definition.
   constexpr double kAllowancePerSample = 6;

@@ -21,6 +21,7 @@ class RateControl {
     uint64_t reading_cpu_ns = 0;
     uint64_t allocated_bytes = 0;
     uint64_t samples = 0;
+    uint64_t fixed_cpu_ns = 0;  // of the agent, whatever the interval: in pauses, surveys and output
   };
 
   // Near the usual range: a dense start would fill a short recording with samples that say little about the rest.
@@ -34,6 +35,7 @@ class RateControl {
   double process_cpu_ = 0;
   double hook_cpu_ = 0;
   double reading_cpu_ = 0;
+  double fixed_cpu_ = 0;
   double bytes_ = 0;
   double samples_ = 0;
 };

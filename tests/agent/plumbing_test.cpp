@@ -57,7 +57,7 @@ TEST(EventQueue, KeepsItsSpareCellsForThoseWhoMayUseThem) {
 }
 
 // A program on one core, whose samples cost 1 us each with what is not timed.
-double settled_interval(double bytes_per_second) {
+double settled_interval(double bytes_per_second, double fixed_share = 0) {
   RateControl control;
   RateControl::Reading reading;
   double interval = RateControl::first(0).interval;
@@ -68,7 +68,8 @@ double settled_interval(double bytes_per_second) {
                reading.hook_cpu_ns + samples * 200,
                reading.reading_cpu_ns + samples * 190,
                reading.allocated_bytes + static_cast<uint64_t>(bytes_per_second / 20),
-               reading.samples + samples};
+               reading.samples + samples,
+               reading.fixed_cpu_ns + static_cast<uint64_t>(fixed_share * 5e7)};
     interval = control.next(reading, 0).interval;
   }
   return interval;
@@ -81,6 +82,12 @@ TEST(RateControl, SpendsUnderOnePercentWhateverTheAllocationRate) {
     EXPECT_LT(cpu_share, 0.007);
   }
   EXPECT_EQ(settled_interval(1e5), 4 * kKiB);
+}
+
+TEST(RateControl, MakesRoomForFixedCostsButNeverStops) {
+  const auto cpu_share = [](double fixed_share) { return 1e9 / settled_interval(1e9, fixed_share) * 1e-6; };
+  EXPECT_NEAR(cpu_share(0.003), 0.003, 0.0003);
+  EXPECT_NEAR(cpu_share(0.5), 0.0025, 0.0003);
 }
 
 TEST(Mailbox, HandsOverEachKindOnceAndNeverWaitsForAClosedSession) {

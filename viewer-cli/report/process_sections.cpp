@@ -91,7 +91,8 @@ Section recording_section(const Report& report) {
     flags.add(
         {name, size ? bytes_text(recording.jvm.number(name)) : flag->value, std::string(term(flag->origin).words)});
   }
-  const double agent_cpu = real(totals.hook_cpu_us + totals.agent_thread_cpu_us + totals.in_pause_us) +
+  const double agent_cpu = real(totals.hook_cpu_us + totals.agent_thread_cpu_us + totals.in_pause_us +
+                                totals.young_collections * model::kUntimedPauseNs / 1000) +
                            model::untimed_ns(real(totals.samples), 1000 * real(totals.hook_cpu_us)) / 1000;
   return {
       "This recording",
