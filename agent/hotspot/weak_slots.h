@@ -24,11 +24,16 @@ class WeakSlots : Pinned {
   [[nodiscard]] jweak handle(model::SampleId id) const { return handles_[model::index_of(id)]; }
   Address& operator[](model::SampleId id) const { return *slot_of(handle(id)); }
 
+  // Gives a sample the handle at that place in HotSpot's walk, by a swap with the sample that has it. Only in a pause.
+  void move_to(size_t place, model::SampleId id);
+
  private:
   jvmtiEnv* jvmti_;
   JNIEnv* jni_;
   std::optional<HandleBlocks> blocks_;
   std::vector<jweak> handles_;
+  std::vector<uint32_t> places_;
+  std::vector<model::SampleId> owners_;  // by place
 };
 
 }  // namespace tenure::agent::hotspot

@@ -12,7 +12,7 @@ using model::Fate;
 using model::index_of;
 using model::SampleId;
 
-ObjectTracker::ObjectTracker(const hotspot::Vm& vm, const hotspot::WeakSlots& slots)
+ObjectTracker::ObjectTracker(const hotspot::Vm& vm, hotspot::WeakSlots& slots)
     : vm_(vm),
       slots_(slots),
       states_(slots.size()),
@@ -107,6 +107,13 @@ void ObjectTracker::thin_old(std::vector<Fate>& fates) {
   });
 }
 
+// HotSpot's walk is faster when the handles in use lie together, and when G1 meets its regions one after another.
+void ObjectTracker::line_up_old() {
+  constexpr size_t kMostPerPause = 128;
+  for (const size_t end = std::min(old_.size(), lined_up_ + kMostPerPause); lined_up_ < end; ++lined_up_)
+    slots_.move_to(lined_up_, old_[lined_up_]);
+}
+
 std::vector<Fate> ObjectTracker::observe(bool read_headers, bool only_young) {
   const std::span<const SampleId> born = fresh();
   young_.insert(young_.end(), born.begin(), born.end());
@@ -134,8 +141,11 @@ std::vector<Fate> ObjectTracker::observe(bool read_headers, bool only_young) {
     return true;
   });
   find_dead(old_humongous_, fates);
+  const size_t old_before = old_.size();
   if (!only_young) find_dead(old_, fates);
   if (read_headers && old_.size() > kMaxOld) thin_old(fates);
+  if (old_.size() < old_before) lined_up_ = 0;
+  if (read_headers) line_up_old();
   return fates;
 }
 

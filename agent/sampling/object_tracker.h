@@ -18,7 +18,7 @@ class ObjectTracker {
   // HotSpot visits every weak handle in every GC, so old samples beyond this are thinned.
   static constexpr size_t kMaxOld = 8192;
 
-  ObjectTracker(const hotspot::Vm& vm, const hotspot::WeakSlots& slots);
+  ObjectTracker(const hotspot::Vm& vm, hotspot::WeakSlots& slots);
 
   // Empty when no slot is free. `size` may be 0 if the object is in a TLAB.
   std::optional<model::SampleId> track(hotspot::Address object, uint64_t size);
@@ -51,15 +51,17 @@ class ObjectTracker {
     return !humongous_.empty() && humongous_[model::index_of(id)].address != nullptr;
   }
   void thin_old(std::vector<model::Fate>& fates);
+  void line_up_old();
   void release(model::SampleId id);
 
   const hotspot::Vm& vm_;
-  const hotspot::WeakSlots& slots_;
+  hotspot::WeakSlots& slots_;
   std::vector<State> states_;
   std::vector<float> weights_;
   std::vector<model::SampleId> free_;  // hooks take from the back
   std::vector<model::SampleId> young_;
-  std::vector<model::SampleId> old_;
+  std::vector<model::SampleId> old_;  // in the order of promotion
+  size_t lined_up_ = 0;
   std::vector<model::SampleId> old_humongous_;  // G1 frees these in young pauses too
   model::Random random_;
 

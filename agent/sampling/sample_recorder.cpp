@@ -11,7 +11,7 @@ namespace tenure::agent {
 using model::index_of;
 using model::SampleId;
 
-SampleRecorder::SampleRecorder(const hotspot::Vm& vm, const hotspot::WeakSlots& slots, ExhaustionHandler on_exhaustion)
+SampleRecorder::SampleRecorder(const hotspot::Vm& vm, hotspot::WeakSlots& slots, ExhaustionHandler on_exhaustion)
     : vm_(vm),
       slots_(slots),
       on_exhaustion_(on_exhaustion),

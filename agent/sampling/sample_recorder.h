@@ -14,7 +14,7 @@ class SampleRecorder final : public hotspot::AllocationSink {
  public:
   using ExhaustionHandler = void (*)(model::ExhaustionKind) noexcept;
 
-  SampleRecorder(const hotspot::Vm& vm, const hotspot::WeakSlots& slots, ExhaustionHandler on_exhaustion);
+  SampleRecorder(const hotspot::Vm& vm, hotspot::WeakSlots& slots, ExhaustionHandler on_exhaustion);
 
   [[nodiscard]] double interval() const noexcept override;
   uint64_t on_sample(const hotspot::SampledAllocation& sample) noexcept override;
