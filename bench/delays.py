@@ -7,6 +7,7 @@ import subprocess
 import time
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import pairwise
 
 import jvm
 from comparison import interleaved, mean_and_interval
@@ -89,13 +90,18 @@ def latency(rounds: int) -> None:
         windows = interleaved({name: [] for name in settling}, rounds, turns)
         logs = [[tuple(map(int, line.split())) for line in s.communicate()[0].splitlines()[1:]] for s in services]
 
-    def slow_request(service: int, window: Window) -> float:
-        first, last = (bisect.bisect(logs[service], (at,)) for at in (window.start_ns, window.end_ns))
-        return percentile([taken / 1000 for _, taken in logs[service][first:last]], 99)
+    def each_second(service: int, window: Window) -> list[float]:
+        """The 99th percentile. Other guests of the host spoil a second now and then, on one core alone."""
+        edges = [bisect.bisect(logs[service], (at,)) for at in range(window.start_ns, window.end_ns, 10**9)]
+        return [percentile([taken / 1000 for _, taken in logs[service][a:b]], 99) for a, b in pairwise(edges)]
 
-    def added(turn: list[Window]) -> float:
-        return statistics.geometric_mean(slow_request(w.service, w) / slow_request(1 - w.service, w) for w in turn) - 1
+    def ratio(window: Window) -> float:
+        seconds = zip(each_second(window.service, window), each_second(1 - window.service, window), strict=True)
+        return statistics.median(watched / other for watched, other in seconds)
 
-    base = statistics.mean(slow_request(w.service, w) for turn in windows["control"] for w in turn)
-    rows = [[name, mean_and_interval([added(turn) for turn in windows[name]], "+.1%")] for name in settling]
-    jvm.print_table([[f"Jetty at {rate:,} requests a second", f"Added to a 99th percentile of {base:.0f} µs"], *rows])
+    base = statistics.median(value for turn in windows["control"] for w in turn for value in each_second(w.service, w))
+    rows = [[f"Jetty at {rate:,} requests a second", f"Added to a 99th percentile of {base:.0f} µs"]]
+    for name, results in windows.items():
+        added = [statistics.geometric_mean(map(ratio, turn)) - 1 for turn in results]
+        rows.append([name, mean_and_interval(added, "+.1%")])
+    jvm.print_table(rows)

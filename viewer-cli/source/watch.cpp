@@ -45,8 +45,11 @@ void watch(Stream& stream, model::Recording& recording, const WatchPlan& plan, c
   const Clock::time_point started = Clock::now();
   ProgressBar progress(plan.shows_progress && stream.is_live());
   std::optional<Clock::time_point> last_heard;  // once asked to finish
+  // Each waking can hold up a request of the service that shares the machine.
+  constexpr std::chrono::milliseconds kLongestWait = 250ms;
+  std::chrono::milliseconds patience = 50ms;
   while (!stream.at_end()) {
-    if (stream.feed(recording, 50ms)) {
+    if (stream.feed(recording, patience)) {
       if (last_heard) last_heard = Clock::now();
       if (!on_update()) return;
     } else if (!stream.is_live() && interrupted()) {
@@ -62,6 +65,9 @@ void watch(Stream& stream, model::Recording& recording, const WatchPlan& plan, c
       stream.request({.finish = true, .full_gc = plan.settle});
       last_heard = Clock::now();
     }
+    patience = plan.duration && !last_heard
+                   ? std::min(kLongestWait, std::chrono::ceil<std::chrono::milliseconds>(*plan.duration - elapsed))
+                   : kLongestWait;
     if (last_heard && Clock::now() - *last_heard > (plan.settle ? 10min : 15s)) {
       tell("the agent has stopped answering; ending with what it sent");
       return;
