@@ -15,10 +15,11 @@ constexpr double kLongestInterval = 16 * kMiB;
 constexpr double kMemoryNs = 5e8;
 constexpr double kLeastAllowance = 2400;
 
-// Half a percent, or less where fixed costs are high. And once 48 ms more: a short recording needs enough samples.
-double cpu_share(uint64_t process_cpu_ns, double fixed_share) {
-  return std::clamp(0.006 - fixed_share, 0.0025, 0.005) + 0.04 * std::exp(-static_cast<double>(process_cpu_ns) / 1.2e9);
-}
+// Half a percent, or less where fixed costs are high.
+double lasting_share(double fixed_share) { return std::clamp(0.006 - fixed_share, 0.0025, 0.005); }
+
+// Once 48 ms more: a short recording needs enough samples to say anything.
+double opening_share(uint64_t process_cpu_ns) { return 0.04 * std::exp(-static_cast<double>(process_cpu_ns) / 1.2e9); }
 
 // A pause's cost grows with the samples in Eden.
 double shortest_interval(uint64_t eden_bytes) {
@@ -50,7 +51,9 @@ SamplingRate RateControl::next(const Reading& reading, uint64_t eden_bytes) {
   constexpr double kPriorNs = 1400;
   const double sampling_cpu = hook_cpu_ + reading_cpu_ + model::untimed_ns(samples_, hook_cpu_);
   const double cost = (sampling_cpu + kPriorSamples * kPriorNs) / (samples_ + kPriorSamples);
-  const double share = cpu_share(reading.process_cpu_ns, ratio(fixed_cpu_, process_cpu_));
+  const double cold_cost = cost + model::cold_ns(hook_cpu_ / (samples_ + kPriorSamples));
+  const double share =
+      lasting_share(ratio(fixed_cpu_, process_cpu_)) * cost / cold_cost + opening_share(reading.process_cpu_ns);
   const double affordable = ratio(bytes_ * cost, process_cpu_ * share);
   // Samples thin out from half of the allowance on, and each may come with a definition.
   constexpr double kAllowancePerSample = 6;

@@ -91,9 +91,12 @@ Section recording_section(const Report& report) {
     flags.add(
         {name, size ? bytes_text(recording.jvm.number(name)) : flag->value, std::string(term(flag->origin).words)});
   }
-  const double agent_cpu = real(totals.hook_cpu_us + totals.agent_thread_cpu_us + totals.in_pause_us +
-                                totals.young_collections * model::kUntimedPauseNs / 1000) +
-                           model::untimed_ns(real(totals.samples), 1000 * real(totals.hook_cpu_us)) / 1000;
+  const double samples = real(totals.samples);
+  const double hook_ns = 1000 * real(totals.hook_cpu_us);
+  const double agent_cpu =
+      real(totals.hook_cpu_us + totals.agent_thread_cpu_us + totals.in_pause_us +
+           totals.young_collections * model::kUntimedPauseNs / 1000) +
+      (model::untimed_ns(samples, hook_ns) + samples * model::cold_ns(ratio(hook_ns, samples))) / 1000;
   return {
       "This recording",
       {flags},
