@@ -98,9 +98,8 @@ std::vector<std::string> prediction_caveats(const model::Workload& workload, con
   }
   if (workload.nepotism) {
     notes.push_back(std::format(
-        "Dead objects in old are keeping young ones alive: young GCs keep {} of the survivor space, and full GCs only "
-        "{}. "
-        "Less promotion lessens that too. The figures allow for it, but roughly.",
+        "Dead objects in old are keeping young ones alive: young GCs keep {} of the survivor space, and full GCs "
+        "only {}. Less promotion lessens that too. The figures allow for it, but roughly.",
         percent_text(workload.nepotism->kept_by_young_gc), percent_text(workload.nepotism->kept_by_full_gc)));
   }
   constexpr double kFewCollections = 5;
