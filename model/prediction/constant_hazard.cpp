@@ -1,8 +1,9 @@
 #include "model/prediction/constant_hazard.h"
 
 #include <algorithm>
-#include <boost/math/tools/minima.hpp>
 #include <cmath>
+#include <numbers>
+#include <utility>
 
 #include "model/lifetime_bins.h"
 #include "model/units.h"
@@ -15,6 +16,24 @@ using Steps = std::vector<Step>;
 
 // Younger deaths are those of a site's temporaries.
 constexpr double kTailAge = 4.0 * kMiB;
+
+// Where a function with one dip is least, and its value there, by golden sections.
+template <class Function>
+std::pair<double, double> least_between(double near, double far, Function function) {
+  constexpr double kPrecision = 0.01;
+  double best = std::lerp(far, near, 1 / std::numbers::phi);
+  double least = function(best);
+  while (std::abs(far - near) > kPrecision) {
+    const double other = std::lerp(near, far, 1 / std::numbers::phi);
+    if (const double value = function(other); value < least) {
+      near = std::exchange(best, other);
+      least = value;
+    } else {
+      far = std::exchange(near, other);
+    }
+  }
+  return {best, least};
+}
 
 // The part of a curve beyond `kTailAge`, as the share that is alive at each lifetime bin.
 class Tail {
@@ -83,9 +102,7 @@ class Tail {
       for (size_t bin = first_; bin < alive.size(); ++bin) alive[bin] = weibull(ages_[bin], std::exp(log_scale), shape);
       return misfit_of(alive);
     };
-    constexpr int kBits = 11;
-    const auto [log_scale, misfit] =
-        boost::math::tools::brent_find_minima(misfit_at, std::log(kTailAge), std::log(ages_.back()) + 1, kBits);
+    const auto [log_scale, misfit] = least_between(std::log(kTailAge), std::log(ages_.back()) + 1, misfit_at);
     return {std::exp(log_scale), misfit};
   }
 
