@@ -69,17 +69,19 @@ Diagnosis::Diagnosis(const Recording& recording) : recording_(recording), lifeti
 void Diagnosis::measure_recent_promotion() {
   const auto& collections = recording_.collections;
   if (collections.size() < 2) return;
-  const double from = clock_of(collections.back()) - (clock_of(collections.back()) - clock_of(collections.front())) / 3;
-  size_t position = collections.size() - 1;
+  // What --settle sweeps into old is not the program's doing.
+  size_t position = collections.size() - (ends_settled(recording_) ? 2 : 1);
+  const Collection& last = collections[position];
+  const double from = clock_of(last) - (clock_of(last) - clock_of(collections.front())) / 3;
   for (; position > 0 && clock_of(collections[position]) > from; --position) {
     const Collection& collection = collections[position];
     const auto& promoted = collection.measured.promoted_bytes;
     recent_promotion_ += static_cast<double>(promoted ? *promoted + collection.measured.direct_bytes
                                                       : sum_of(collection.estimated.promoted_by_cause));
   }
-  recent_allocation_ = clock_of(collections.back()) - clock_of(collections[position]);
-  recent_survivor_growth_ = static_cast<double>(excess(collections.back().measured.after.survivor_bytes(),
-                                                       collections[position].measured.after.survivor_bytes()));
+  recent_allocation_ = clock_of(last) - clock_of(collections[position]);
+  recent_survivor_growth_ = static_cast<double>(
+      excess(last.measured.after.survivor_bytes(), collections[position].measured.after.survivor_bytes()));
 }
 
 // After an attach, sampled objects replace older ones that we never saw, which looks like growth. The JVM's own
@@ -157,8 +159,9 @@ SiteVerdict Diagnosis::judge(const SiteGroup& group) const {
       return {Verdict::growing, held.bytes};
   }
   const bool enough_samples = group.promoted_samples >= kSamplesForVerdict;
-  const Growth growth =
-      enough_samples || group.promoted.variance < group.promoted.bytes ? growth_of(group) : Growth::no;
+  // Objects far larger than the interval are all sampled, so even one tells the whole story.
+  const bool known = enough_samples || group.promoted.variance < group.promoted.bytes;
+  const Growth growth = known ? growth_of(group) : Growth::no;
   const bool settled = 1 - group.share(group.unknown_bytes) >= kSettledShare && !looks_.empty();
   if (growth == Growth::yes && settled) return {Verdict::growing, held_by(group, *looks_.back()).bytes};
 
@@ -167,9 +170,10 @@ SiteVerdict Diagnosis::judge(const SiteGroup& group) const {
   const bool matters =
       group.promoted.bytes > whole_.allocated.bytes * kNegligible || (of_promotion > kMajorPart && fillings_ >= 2);
   if (growth == Growth::no && (!matters || promotes_next_to_nothing())) return {};
-  if (!settled || !enough_samples || growth != Growth::no) return {Verdict::undetermined, group.promoted.bytes};
+  if (!settled || !known || growth != Growth::no) return {Verdict::undetermined, group.promoted.bytes};
   const double early = died_early_share(group);
   if (early < 0.5) return {};
+  if (!enough_samples) return {Verdict::undetermined, group.promoted.bytes};  // a few deaths are not yet a habit
   return {Verdict::premature_promotion, early * group.promoted.bytes, is_kept_by_dead_objects(group)};
 }
 

@@ -78,6 +78,11 @@ FullGcTrigger trigger_of(const Recording& recording, size_t position) {
   return allocation_trigger(recording, position);
 }
 
+bool ends_settled(const Recording& recording) {
+  return !recording.collections.empty() && recording.collections.back().measured.kind == PauseKind::full &&
+         trigger_of(recording, recording.collections.size() - 1) == FullGcTrigger::requested_by_tool;
+}
+
 bool old_filled_at(const Recording& recording, size_t position) {
   const Measured& measured = recording.collections[position].measured;
   if (measured.kind == PauseKind::full) return comes_from_filling(trigger_of(recording, position));

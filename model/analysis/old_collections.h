@@ -27,6 +27,9 @@ constexpr bool comes_from_filling(FullGcTrigger trigger) {
 // `position` is that of a full collection in `recording.collections`.
 FullGcTrigger trigger_of(const Recording& recording, size_t position);
 
+// Whether the last collection is one that a tool asked for, as --settle does.
+bool ends_settled(const Recording& recording);
+
 // Whether old's filling up caused this full collection, or the start of this marking cycle.
 bool old_filled_at(const Recording& recording, size_t position);
 

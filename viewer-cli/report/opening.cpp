@@ -158,11 +158,13 @@ void add_undetermined(const Report& report, Paragraphs& out) {
   if (model::sum_of(totals.promoted_by_cause) > 0)
     out.push_back("Main cause: " + cause_sentence(report, model::main_cause(totals.promoted_by_cause)));
   const auto forecast = forecast_old_collection(report.recording, report.recording.collections.size());
-  out.push_back(std::format(
-      "Next: {}. Or add --settle when you record: it forces one full GC at the end, which stops the application for as "
-      "long as any full GC does.",
-      forecast ? "record until the next old collection, predicted in about " + seconds_text(forecast->seconds)
-               : "record for longer"));
+  out.push_back(std::format("Next: {}.", forecast ? "record until the next old collection, predicted in about " +
+                                                        seconds_text(forecast->seconds)
+                                                  : "record for longer"));
+  if (model::ends_settled(report.recording)) return;
+  out.back() +=
+      " Or add --settle when you record: it forces one full GC at the end, which stops the application for as long as "
+      "any full GC does.";
 }
 
 void add_exhaustion(const Report& report, Paragraphs& out) {
