@@ -55,26 +55,24 @@ class Window:
     end_ns: int
 
 
-def watch(pid: int | None, core: int, settling: float, watching: float) -> Window:
-    """With the agent attached at its defaults to `pid`, if there is one."""
+def watch(pid: int | None, core: int, spans: list[tuple[int, int]]) -> list[Window]:
+    """Those spans, in seconds from now, with the agent attached at its defaults to `pid`, if there is one."""
     record = ["taskset", "-c", str(core), str(jvm.TENURE), "record", str(pid), "-o", "-"]
     with subprocess.Popen(record if pid else ["true"], stdout=subprocess.DEVNULL) as viewer:
-        time.sleep(settling)
-        start = time.monotonic_ns()
-        time.sleep(watching)
-        end = time.monotonic_ns()
+        now = time.monotonic_ns()
+        time.sleep(spans[-1][1])
         if pid and viewer.poll() is not None:
             raise SystemExit("the viewer could not stay attached to Jetty")
         viewer.kill()
-    return Window(core, start, end)
+    return [Window(core, now + start * 10**9, now + end * 10**9) for start, end in spans]
 
 
 def latency(rounds: int) -> None:
     """The machine drifts, and two JVMs differ, by more than the agent adds. So two run at once, each on a core of its
     own, which it shares with the agent's thread and the viewer; and the agent is attached to each in turn."""
-    rate, warm_up, watching = 4000, 25, 12
-    settling = {"control": 0.2, "Tenure": 12.0}  # until the denser sampling of the start is over
-    seconds = warm_up + 2 * rounds * sum(wait + watching + 0.1 for wait in settling.values()) + 3
+    rate, warm_up = 4000, 25
+    spans = {"control": [(1, 16)], "Tenure": [(0, 10), (10, 60), (60, 90)]}  # sampling is denser at first
+    seconds = warm_up + 2 * rounds * sum(turn[-1][1] + 0.1 for turn in spans.values()) + 3
     command = jvm.command(HEAP, f"JettySessions {int(seconds * rate)} 1500 {rate}")
     with ExitStack() as stack:
         services = [
@@ -82,26 +80,28 @@ def latency(rounds: int) -> None:
             for core in "01"
         ]
 
-        def turns(name: str, _: list[str]) -> list[Window]:
+        def turns(name: str, _: list[str]) -> list[list[Window]]:
             pids = (service.pid if name == "Tenure" else None for service in services)
-            return [watch(pid, core, settling[name], watching) for core, pid in enumerate(pids)]
+            return [watch(pid, core, spans[name]) for core, pid in enumerate(pids)]
 
         time.sleep(warm_up)
-        windows = interleaved({name: [] for name in settling}, rounds, turns)
+        windows = interleaved({name: [] for name in spans}, rounds, turns)
         logs = [[tuple(map(int, line.split())) for line in s.communicate()[0].splitlines()[1:]] for s in services]
 
     def each_second(service: int, window: Window) -> list[float]:
         """The 99th percentile. Other guests of the host spoil a second now and then, on one core alone."""
-        edges = [bisect.bisect(logs[service], (at,)) for at in range(window.start_ns, window.end_ns, 10**9)]
+        edges = [bisect.bisect(logs[service], (at,)) for at in range(window.start_ns, window.end_ns + 1, 10**9)]
         return [percentile([taken / 1000 for _, taken in logs[service][a:b]], 99) for a, b in pairwise(edges)]
 
     def ratio(window: Window) -> float:
         seconds = zip(each_second(window.service, window), each_second(1 - window.service, window), strict=True)
         return statistics.median(watched / other for watched, other in seconds)
 
-    base = statistics.median(value for turn in windows["control"] for w in turn for value in each_second(w.service, w))
+    base = statistics.median(p99 for turn in windows["control"] for (w,) in turn for p99 in each_second(w.service, w))
     rows = [[f"Jetty at {rate:,} requests a second", f"Added to a 99th percentile of {base:.0f} µs"]]
     for name, results in windows.items():
-        added = [statistics.geometric_mean(map(ratio, turn)) - 1 for turn in results]
-        rows.append([name, mean_and_interval(added, "+.1%")])
+        for index, (start, end) in enumerate(spans[name]):
+            added = [statistics.geometric_mean(ratio(each[index]) for each in turn) - 1 for turn in results]
+            title = name if name == "control" else f"{start} to {end} s after the attach"
+            rows.append([title, mean_and_interval(added, "+.1%")])
     jvm.print_table(rows)

@@ -5,12 +5,14 @@ import java.util.concurrent.Semaphore;
  * Six sites with objects from 16 B to 1 MB, each of which counts its own bytes. Threads take turns, so every
  * run allocates the same.
  *
- * <p>Arguments: one, slow (200 threads) or perRequest; periodic or random; the number of requests.
+ * <p>Arguments: one, slow (200 threads) or perRequest; periodic or random; the number of requests. -Dkept=BYTES sizes
+ * the objects that are kept.
  */
 public final class KnownBytes {
   private static final String[] SITES = {"tiny", "small", "kept", "medium", "huge", "first"};
   private static final long[] BYTES = new long[SITES.length];
   private static final Object[] KEPT = new Object[12000];
+  private static final int KEPT_BYTES = Integer.getInteger("kept", 512);
   private static final Random RANDOM = new Random(1);
   private static boolean periodic;
   private static int steps;
@@ -30,8 +32,8 @@ public final class KnownBytes {
   }
 
   private static void kept() {
-    KEPT[RANDOM.nextInt(KEPT.length)] = new byte[512 - Fixture.ARRAY_HEADER];
-    BYTES[2] += 512;
+    KEPT[RANDOM.nextInt(KEPT.length)] = new byte[KEPT_BYTES - Fixture.ARRAY_HEADER];
+    BYTES[2] += KEPT_BYTES;
   }
 
   private static void medium() {

@@ -14,9 +14,16 @@ constexpr double kShortestInterval = 4 * kKiB;
 constexpr double kLongestInterval = 16 * kMiB;
 constexpr double kMemoryNs = 5e8;
 constexpr double kLeastAllowance = 2400;
+constexpr double kUsualShare = 0.005;
 
-// Half a percent, or less where fixed costs are high.
-double lasting_share(double fixed_share) { return std::clamp(0.006 - fixed_share, 0.0025, 0.005); }
+// Less than usual where fixed costs are high.
+double lasting_share(double fixed_share) { return std::clamp(0.006 - fixed_share, kUsualShare / 2, kUsualShare); }
+
+// Heavy samples spoil the estimates of a young recording. A share that falls no faster than 1/t never widens them.
+double least_share(uint64_t process_cpu_ns) {
+  constexpr double kUsualForNs = 1e10;
+  return kUsualShare * kUsualForNs / std::max(kUsualForNs, static_cast<double>(process_cpu_ns));
+}
 
 // Once 48 ms more: a short recording needs enough samples to say anything.
 double opening_share(uint64_t process_cpu_ns) { return 0.04 * std::exp(-static_cast<double>(process_cpu_ns) / 1.2e9); }
@@ -52,8 +59,8 @@ SamplingRate RateControl::next(const Reading& reading, uint64_t eden_bytes) {
   const double sampling_cpu = hook_cpu_ + reading_cpu_ + model::untimed_ns(samples_, hook_cpu_);
   const double cost = (sampling_cpu + kPriorSamples * kPriorNs) / (samples_ + kPriorSamples);
   const double cold_cost = cost + model::cold_ns(hook_cpu_ / (samples_ + kPriorSamples));
-  const double share =
-      lasting_share(ratio(fixed_cpu_, process_cpu_)) * cost / cold_cost + opening_share(reading.process_cpu_ns);
+  const double lasting = lasting_share(ratio(fixed_cpu_, process_cpu_)) * cost / cold_cost;
+  const double share = std::max(lasting, least_share(reading.process_cpu_ns)) + opening_share(reading.process_cpu_ns);
   const double affordable = ratio(bytes_ * cost, process_cpu_ * share);
   // Samples thin out from half of the allowance on, and each may come with a definition.
   constexpr double kAllowancePerSample = 6;

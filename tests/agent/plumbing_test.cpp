@@ -57,11 +57,11 @@ TEST(EventQueue, KeepsItsSpareCellsForThoseWhoMayUseThem) {
 }
 
 // A program on one core, whose samples cost 1 us each with what is not timed.
-double settled_interval(double bytes_per_second, double fixed_share = 0) {
+double settled_interval(double bytes_per_second, double fixed_share = 0, int seconds = 60) {
   RateControl control;
   RateControl::Reading reading;
   double interval = RateControl::first(0).interval;
-  for (int tick = 0; tick < 200; ++tick) {
+  for (int tick = 0; tick < 20 * seconds; ++tick) {
     const auto samples = static_cast<uint64_t>(bytes_per_second / 20 / interval);
     reading = {reading.at_ns + 50'000'000,
                reading.process_cpu_ns + 50'000'000,
@@ -88,6 +88,11 @@ TEST(RateControl, MakesRoomForFixedCostsButNeverStops) {
   const auto cpu_share = [](double fixed_share) { return 1e9 / settled_interval(1e9, fixed_share) * 1e-6; };
   EXPECT_NEAR(cpu_share(0.003), 0.003, 0.0003);
   EXPECT_NEAR(cpu_share(0.5), 0.0025, 0.0003);
+}
+
+TEST(RateControl, AYoungRecordingDoesNotPayForFixedCosts) {
+  EXPECT_EQ(settled_interval(1e9, 0.5, 10), settled_interval(1e9, 0, 10));
+  EXPECT_NEAR(settled_interval(1e9, 0.5, 15) / settled_interval(1e9, 0, 15), 1.5, 0.05);
 }
 
 TEST(Mailbox, HandsOverEachKindOnceAndNeverWaitsForAClosedSession) {

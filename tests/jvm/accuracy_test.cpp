@@ -29,17 +29,18 @@ void expect_counts_match_log(const Profiled& run) {
 }
 
 TEST_P(Accuracy, OneThreadInAPeriodicPattern) {
-  const Profiled run = profile(GetParam(), kSmallHeap + std::string("KnownBytes one periodic 400000"));
+  const Profiled run = profile(GetParam(), kSmallHeap + std::string("-Dkept=1024 KnownBytes one periodic 400000"));
   expect_sites_match_truth(run);
   expect_counts_match_log(run);
 }
 
 TEST_P(Accuracy, TwoHundredSlowThreadsAtRandom) {
-  expect_sites_match_truth(profile(GetParam(), kSmallHeap + std::string("KnownBytes slow random 160000")));
+  expect_sites_match_truth(profile(GetParam(), kSmallHeap + std::string("-Dkept=1024 KnownBytes slow random 160000")));
 }
 
 TEST_P(Accuracy, AThreadPerRequest) {
-  expect_sites_match_truth(profile(GetParam(), kSmallHeap + std::string("KnownBytes perRequest random 60000")));
+  expect_sites_match_truth(
+      profile(GetParam(), kSmallHeap + std::string("-Dkept=1024 KnownBytes perRequest random 140000")));
 }
 
 // Each of 200 threads allocates the same at a site, which gives 800 independent intervals.
