@@ -16,10 +16,7 @@ int record_command(const Arguments& arguments) {
   if (!pid_in(source.source)) misuse("record needs the pid of a JVM, not '{}'; `tenure ps` lists them", source.source);
   if (to_stdout && ::isatty(STDOUT_FILENO) != 0)
     misuse("a recording is not text; pipe it into `tenure top -`, or give -o a file");
-  const WatchPlan plan{
-      .duration = source.duration.empty() ? std::nullopt : std::optional(parse_duration(source.duration)),
-      .settle = source.settle,
-      .shows_progress = !to_stdout};
+  const WatchPlan plan{.duration = source.watching_time(), .settle = source.settle, .shows_progress = !to_stdout};
   catch_interrupts();
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);  // a size limit is reported like a full disk
 

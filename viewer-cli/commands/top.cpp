@@ -32,9 +32,7 @@ void print_pauses(Stream& stream, const WatchPlan& plan) {
 
 int top_command(const Arguments& arguments) {
   const SourceOptions& source = arguments.source;
-  const WatchPlan plan{
-      .duration = source.duration.empty() ? std::nullopt : std::optional(parse_duration(source.duration)),
-      .shows_progress = false};
+  const WatchPlan plan{.duration = source.watching_time(), .shows_progress = false};
   const char* terminal = std::getenv("TERM");  // NOLINT(concurrency-mt-unsafe): one thread
   if (::isatty(STDOUT_FILENO) != 0 && terminal != nullptr && std::string_view(terminal) != "dumb") {
     // A program of its own, as FTXUI is a shared library and the rest of tenure needs none.

@@ -145,7 +145,11 @@ void add_undetermined(const Report& report, Paragraphs& out) {
   if (totals.young_collections == 0) {
     out.push_back(std::format("Verdict: undetermined. No young GC ran in {}, while {} was allocated.",
                               seconds_text(window_seconds(report)), bytes_text(totals.allocated_bytes)));
-    out.emplace_back("Next: record for longer, or while the service is under load.");
+    if (totals.full_collections > 0) out.push_back(cost_sentence(report));
+    out.emplace_back(
+        totals.full_collections > 1
+            ? "Next: full GCs empty Eden before it fills, and promote all that is alive. Remove their trigger."
+            : "Next: record for longer, or while the service is under load.");
     return;
   }
   out.push_back(std::format("Verdict: undetermined. {} went into old in {}, but {}.",
@@ -157,6 +161,7 @@ void add_undetermined(const Report& report, Paragraphs& out) {
     out.push_back(promoter_line(report, finding->group));
   if (model::sum_of(totals.promoted_by_cause) > 0)
     out.push_back("Main cause: " + cause_sentence(report, model::main_cause(totals.promoted_by_cause)));
+  if (totals.full_collections > 0) out.push_back(cost_sentence(report));
   const auto forecast = forecast_old_collection(report.recording, report.recording.collections.size());
   out.push_back(std::format("Next: {}.", forecast ? "record until the next old collection, predicted in about " +
                                                         seconds_text(forecast->seconds)

@@ -68,6 +68,10 @@ uint64_t microseconds_or(const std::string& text, uint64_t fallback) {
 
 }  // namespace
 
+std::optional<std::chrono::microseconds> SourceOptions::watching_time() const {
+  return duration.empty() ? std::nullopt : std::optional(parse_duration(duration));
+}
+
 std::string SourceOptions::agent_options() const {
   if (interval.empty()) return "";
   const std::optional<uint64_t> bytes = model::parse_size(interval);
@@ -81,7 +85,7 @@ model::Recording load_recording(const SourceOptions& options) {
   const uint64_t until = microseconds_or(options.until, UINT64_MAX);
   if (since >= until)
     misuse("--until {} must come after --since {}", options.until, options.since.empty() ? "0s" : options.since);
-  const WatchPlan plan{.duration = options.duration.empty() ? 30s : parse_duration(options.duration),
+  const WatchPlan plan{.duration = options.watching_time().value_or(30s),
                        .counts_agent_history = options.duration.empty(),
                        .settle = options.settle};
   if (options.source == "-" || pid_in(options.source)) catch_interrupts();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+#include <optional>
 #include <string>
 
 #include "model/recording.h"
@@ -15,6 +17,7 @@ struct SourceOptions {
   std::string until;
   bool settle = false;
 
+  [[nodiscard]] std::optional<std::chrono::microseconds> watching_time() const;
   // For the agent, if we are the ones to load it.
   [[nodiscard]] std::string agent_options() const;
 };

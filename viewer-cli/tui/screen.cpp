@@ -30,7 +30,8 @@ Element verdict_line(const View& view) {
       diagnosis.verdict() == model::Verdict::premature_promotion || diagnosis.verdict() == model::Verdict::growing;
   std::string rest =
       findings.empty() ? "" : ": " + group_label(view.recording, findings.front()->group, model::Grouping::line);
-  if (diagnosis.verdict() == model::Verdict::undetermined) rest = ": it needs an old collection";
+  if (diagnosis.verdict() == model::Verdict::undetermined)
+    rest = diagnosis.looks().empty() ? ": it needs an old collection" : ": it needs a longer recording";
   return ftxui::hbox({line(std::format("Verdict: {}", term(diagnosis.verdict()).words)) | ftxui::bold |
                           view.tint(bad ? Color(Color::Red) : Color()),
                       line(rest) | ftxui::xflex_shrink});
