@@ -49,11 +49,13 @@ public final class GcEvents {
         for (int i = 0; i < 6000; i++) Loaders.load("Plugin", "make", 1);
         break;
       case "frequent":
+      case "buffers":
         for (int i = 0; i < 40; i++) {
           KEPT.clear();
           for (int k = 0; k < 2048; k++) KEPT.add(new byte[496]);
           Fixture.garbage(2 * Fixture.MB);
-          cleanUp();
+          if (args[0].equals("buffers")) java.nio.ByteBuffer.allocateDirect(3 << 20); // two do not fit the test's limit
+          else cleanUp();
         }
         break;
       default: throw new IllegalArgumentException(args[0]);

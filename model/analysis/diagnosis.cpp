@@ -144,7 +144,8 @@ bool Diagnosis::is_kept_by_dead_objects(const SiteGroup& group) const {
       ratio(group.promoted.bytes, static_cast<double>(recording_.summary.totals.young_collections));
   double held = 0;
   for (const Collection* look : looks_) held += held_by(group, *look).bytes;
-  return !is_born_old(main_cause(group.by_cause)) && group.promoted.bytes > group.allocated.bytes / 2 &&
+  const PromotionCause cause = main_cause(group.by_cause);
+  return !is_born_old(cause) && cause != PromotionCause::full_gc && group.promoted.bytes > group.allocated.bytes / 2 &&
          ratio(held, static_cast<double>(looks_.size())) < per_collection / 4 && !looks_.empty();
 }
 

@@ -16,6 +16,13 @@ struct Candidate {
   double pause = 0;
 };
 
+// What full GCs move into old, if that is much and most of them are calls to System.gc().
+double swept_by_calls(const Workload& workload, const Outcome& present) {
+  const auto calls = static_cast<double>(std::ranges::count_if(workload.forced, &Workload::ForcedGc::explicit_call));
+  const double swept = present.by_cause.at(index_of(PromotionCause::full_gc));
+  return calls > std::max(1.0, present.old_collections) && swept > present.promoted_bytes / 4 ? swept : 0;
+}
+
 // Options that every candidate gets: they switch off what would undo it.
 Options common_options(const Workload& workload, const Prediction& present, uint64_t heap) {
   const TenuringRules& rules = present.geometry.rules;
@@ -27,6 +34,8 @@ Options common_options(const Workload& workload, const Prediction& present, uint
     options.emplace_back("-XX:MaxTenuringThreshold=15");
   if (rules.pretenure_bytes != 0 && present.likely.by_cause.at(index_of(PromotionCause::large_object)) > 0)
     options.emplace_back("-XX:PretenureSizeThreshold=0");
+  if (swept_by_calls(workload, present.likely) > 0 && !workload.needs_explicit_gc)
+    options.emplace_back("-XX:+DisableExplicitGC");
   return options;
 }
 
@@ -113,11 +122,19 @@ const Candidate* best_of(const std::vector<const Candidate*>& candidates, double
 Advice advise(const Workload& workload, Verdict verdict, std::optional<uint64_t> heap_budget) {
   Advice advice{.kind = Advice::Kind::change_nothing, .present = predict(workload, workload.settings)};
   const Outcome& now = advice.present.likely;
+  advice.promoted_bytes = now.promoted_bytes;
   constexpr double kNegligibleShare = 0.001;
   if (verdict == Verdict::growing) advice.kind = Advice::Kind::change_code;
   if (now.young_collections == 0 && verdict == Verdict::undetermined) advice.kind = Advice::Kind::record_more;
   if (advice.kind != Advice::Kind::change_nothing || verdict == Verdict::healthy) return advice;
-  if (verdict == Verdict::undetermined && now.promoted_bytes < kNegligibleShare * workload.allocated_bytes)
+  const double swept = swept_by_calls(workload, now);
+  if (workload.needs_explicit_gc && swept > now.promoted_bytes) {
+    advice.kind = Advice::Kind::change_code;
+    advice.blames_buffers = true;
+    return advice;
+  }
+  advice.promoted_bytes += workload.needs_explicit_gc ? 0 : swept;
+  if (verdict == Verdict::undetermined && advice.promoted_bytes < kNegligibleShare * workload.allocated_bytes)
     return advice;
 
   const std::vector<Candidate> candidates =
@@ -131,8 +148,8 @@ Advice advise(const Workload& workload, Verdict verdict, std::optional<uint64_t>
   };
   // Pause time is the model's weakest figure, so the best choice must save some on paper.
   const auto affordable = [&](const Candidate& candidate) { return candidate.pause <= 0.85 * now.pause_seconds; };
-  const auto helps = [&](const Candidate& candidate) { return candidate.promoted < now.promoted_bytes * 2 / 3; };
-  const double negligible = now.promoted_bytes / 200;
+  const auto helps = [&](const Candidate& candidate) { return candidate.promoted < advice.promoted_bytes * 2 / 3; };
+  const double negligible = advice.promoted_bytes / 200;
   const auto choice = [&](Choice::Merit merit, const Candidate& candidate) {
     return Choice{merit, candidate.options, predict(workload, with(workload, candidate.options))};
   };

@@ -54,6 +54,14 @@ bool is_plain_young(const Measured& measured) {
   return measured.young_collections > 0 && measured.promoted_bytes && measured.before && measured.pause_us;
 }
 
+bool frees_buffers(const Recording& recording, StackId requester) {
+  return std::ranges::any_of(recording.frames(requester), [&](FrameId frame) {
+    const Method& method = recording.names.methods[index_of(recording.names.frames[index_of(frame)].method)];
+    const std::string& holder = recording.text(method.class_name);
+    return holder == "java.nio.Bits" || holder == "sun.nio.ch.FileChannelImpl";
+  });
+}
+
 }  // namespace
 
 Workload::Workload(const Recording& recording, const Lifetimes& lifetimes)
@@ -296,6 +304,7 @@ void Workload::read_old_collections(const Recording& recording) {
     if (measured.kind != PauseKind::full) continue;
     full_pause_seconds += seconds_of(measured.pause_us.value_or(0));
     fulls += measured.pause_us ? 1 : 0;
+    needs_explicit_gc |= frees_buffers(recording, measured.requester);
     const FullGcTrigger trigger = trigger_of(recording, position);
     if (!comes_from_filling(trigger) && trigger != FullGcTrigger::unknown &&
         trigger != FullGcTrigger::requested_by_tool) {

@@ -60,6 +60,7 @@ struct Workload {
     bool metaspace = false;
   };
   std::vector<ForcedGc> forced;
+  bool needs_explicit_gc = false;  // the JDK called System.gc() to free direct buffers or mapped files
   std::vector<std::pair<double, uint64_t>> metaspace;  // committed, by the clock
 
  private:

@@ -104,6 +104,22 @@ TEST(Advice, CanBeToChangeNothingOrTheCodeOrToRecordMore) {
   EXPECT_NEAR(crowded.at("eden_to_die_young").at(0).at("for_90_percent_bytes").get<double>() / (1 << 20), 2000, 400);
 }
 
+TEST(Advice, DisablesExplicitGcUnlessDirectBuffersNeedIt) {
+  const Target serial{"8", Collector::serial};
+  const std::string flags = kSmallHeap + std::string("-XX:MaxDirectMemorySize=4m ");
+  const Profiled before = profile(serial, flags + "GcEvents frequent");
+  const std::string advised = viewer::joined(tenure_json({"advise", before.recording}).at("choices").at(0).at("flags"));
+  EXPECT_THAT(advised, HasSubstr("-XX:+DisableExplicitGC"));
+  EXPECT_THAT(before.report.at("answer").dump(), HasSubstr("Removing the calls to System.gc()"));
+  EXPECT_FALSE(site_in(before.report, "GcEvents.main").at("kept_by_dead_objects"));
+  EXPECT_EQ(profile(serial, flags + advised + " GcEvents frequent").total("full_collections"), 0);
+
+  const Profiled buffers = profile(serial, flags + "GcEvents buffers");
+  EXPECT_GT(buffers.total("full_collections"), 30);
+  EXPECT_THAT(tenure_json({"advise", buffers.recording}).at("text").dump(), HasSubstr("-XX:MaxDirectMemorySize"));
+  EXPECT_THAT(tenure({"advise", buffers.recording}).out, Not(HasSubstr("DisableExplicitGC")));
+}
+
 TEST(Advice, WithoutAnOldCollectionTheIntervalIsWideAndSaysWhatToRecord) {
   const Profiled run = profile({"8", Collector::serial}, "-Xms1g -Xmx1g -Xmn24m CheckoutService 3000");
   const Json result = tenure_json({"predict", run.recording, "--", "-Xmn256m"});

@@ -15,16 +15,21 @@ std::string merit_text(model::Choice::Merit merit) {
   return merit == model::Choice::Merit::same_young_size ? "Without a larger young generation" : "Best";
 }
 
-std::string effect_text(const Prediction& present, const Prediction& changed) {
+std::string effect_text(const Advice& advice, const Prediction& changed) {
+  const Prediction& present = advice.present;
+  const bool disables_calls = changed.settings.get("DisableExplicitGC") != present.settings.get("DisableExplicitGC");
   const auto young_pause = [](const Outcome& outcome) {
     return seconds_text(ratio(outcome.young_pause_seconds, outcome.young_collections));
   };
   return std::format(
       "For the same work the model predicts {} promoted ({}) instead of {}, and {} of pauses instead of {}; a young "
-      "pause takes about {} instead of {}.",
+      "pause takes about {} instead of {}.{}",
       bytes_text(changed.likely.promoted_bytes), range_of(changed, &Outcome::promoted_bytes, as_bytes),
-      bytes_text(present.likely.promoted_bytes), seconds_text(changed.likely.pause_seconds),
-      seconds_text(present.likely.pause_seconds), young_pause(changed.likely), young_pause(present.likely));
+      bytes_text(advice.promoted_bytes), seconds_text(changed.likely.pause_seconds),
+      seconds_text(present.likely.pause_seconds), young_pause(changed.likely), young_pause(present.likely),
+      disables_calls ? " Removing the calls to System.gc() is safer than that flag, which also stops the JDK's own "
+                       "call when direct buffers run out."
+                     : "");
 }
 
 Section eden_section(const Evidence& evidence) {
@@ -53,7 +58,7 @@ std::string advice_sentence(const model::Workload& workload, const Advice& advic
     case Advice::Kind::change_flags: {
       const model::Choice& best = advice.choices.front();
       return std::format("restart with {} after your other flags. {}", joined(best.options),
-                         effect_text(advice.present, best.prediction));
+                         effect_text(advice, best.prediction));
     }
     case Advice::Kind::change_nothing:
       return std::format("change nothing. {} of allocation is promoted, and little of it needlessly.",
@@ -62,11 +67,15 @@ std::string advice_sentence(const model::Workload& workload, const Advice& advic
       return "record across two old collections, or with --settle. This recording does not show how long promoted "
              "objects live.";
     default:
-      return advice.best_effort ? std::format("change the code, or trade pause time for promotion with {}. {}",
-                                              joined(advice.best_effort->options),
-                                              effect_text(advice.present, advice.best_effort->prediction))
-                                : "no flag helps within this heap; change the code to keep these objects for less "
-                                  "time, or make fewer.";
+      if (advice.blames_buffers) {
+        return "the JDK forces full GCs to free direct buffers or mapped files. Reuse them, or raise "
+               "-XX:MaxDirectMemorySize.";
+      }
+      return advice.best_effort
+                 ? std::format("change the code, or trade pause time for promotion with {}. {}",
+                               joined(advice.best_effort->options), effect_text(advice, advice.best_effort->prediction))
+                 : "no flag helps within this heap; change the code to keep these objects for less "
+                   "time, or make fewer.";
   }
 }
 
@@ -75,12 +84,12 @@ std::string advice_text(const Evidence& evidence, const Advice& advice) {
   std::vector<Section> sections;
   if (advice.kind != Advice::Kind::change_flags)
     paragraphs.push_back("Advice: " + advice_sentence(evidence.workload, advice));
-  if (advice.kind == Advice::Kind::change_code && !evidence.workload.sites.empty())
+  if (advice.kind == Advice::Kind::change_code && !advice.blames_buffers && !evidence.workload.sites.empty())
     paragraphs.push_back("- " + site_name(evidence, evidence.workload.sites.front()));
   for (const model::Choice& choice : advice.choices) {
     Table flags({"<"});
     flags.add({joined(choice.options)});
-    sections.push_back({merit_text(choice.merit), {flags}, {effect_text(advice.present, choice.prediction)}});
+    sections.push_back({merit_text(choice.merit), {flags}, {effect_text(advice, choice.prediction)}});
   }
   if (!advice.choices.empty()) {
     paragraphs = prediction_caveats(evidence.workload, advice.choices.front().prediction);
