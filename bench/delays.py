@@ -71,7 +71,7 @@ def latency(rounds: int) -> None:
     """The machine drifts, and two JVMs differ, by more than the agent adds. So two run at once, each on a core of its
     own, which it shares with the agent's thread and the viewer; and the agent is attached to each in turn."""
     rate, warm_up = 4000, 25
-    spans = {"control": [(1, 16)], "Tenure": [(0, 10), (10, 60), (60, 90)]}  # sampling is denser at first
+    spans = {"control": [(1, 21)], "Tenure": [(0, 10), (10, 60), (60, 110)]}  # sampling is denser at first
     seconds = warm_up + 2 * rounds * sum(turn[-1][1] + 0.1 for turn in spans.values()) + 3
     command = jvm.command(HEAP, f"JettySessions {int(seconds * rate)} 1500 {rate}")
     with ExitStack() as stack:

@@ -1,5 +1,7 @@
 """What the agent costs the JVM, beside no agent, JFR and async-profiler."""
 
+import os
+import random
 import re
 import statistics
 import subprocess
@@ -73,32 +75,36 @@ def start_up(library: Path | None, rounds: int) -> None:
 
 def rivals(library: Path | None) -> Variants:
     flight = f"-XX:StartFlightRecording=settings=profile,filename={jvm.SCRATCH / 'flight.jfr'}"
-    return {
-        "none": [],
-        "control": [],
-        "Tenure": [jvm.agent(RECORDING)],
-        "JFR profile": [flight],
-        **async_profiler(library),
-    }
+    return {"control": [], "Tenure": [jvm.agent(RECORDING)], "JFR profile": [flight], **async_profiler(library)}
+
+
+def added_cpu_share(flags: list[str], program: str) -> float:
+    """The machine's speed drifts, so a run without `flags` goes on at the same time, on the other core."""
+    runs = []
+    for core, given in zip(random.sample("01", 2), (flags, []), strict=True):
+        folder = jvm.SCRATCH / f"core{core}"
+        folder.mkdir(exist_ok=True)
+        command = ["taskset", "-c", core, *jvm.command(HEAP + given, program)]
+        runs.append(subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
+    seconds = []
+    for run in runs:
+        _, status, usage = os.wait4(run.pid, 0)
+        if status != 0:
+            raise SystemExit(f"{program} failed beside or under {' '.join(flags)}")
+        seconds.append(usage.ru_utime + usage.ru_stime)
+    return seconds[0] / seconds[1] - 1
 
 
 def real_programs(library: Path | None, rounds: int) -> None:
     variants = rivals(library)
-    rows = [["Program", "CPU s", *(f"{name}, CPU" for name in variants if name != "none")]]
-    for title, program in REAL_PROGRAMS.items():
 
-        def measure(_: str, flags: list[str], program: str = program) -> float:
-            return jvm.java(HEAP + flags, program).cpu_seconds
+    def measure(program: str) -> dict[str, list[float]]:
+        return interleaved(variants, rounds, lambda _, flags: added_cpu_share(flags, program))
 
-        results = interleaved(variants, rounds, measure)
-        base = statistics.mean(results["none"])
-        added = (
-            mean_and_interval([d / base for d in differences(results, name)], "+.1%")
-            for name in variants
-            if name != "none"
-        )
-        rows.append([title, f"{base:.1f}", *added])
-    jvm.print_table(rows)
+    results = {title: measure(program) for title, program in REAL_PROGRAMS.items()}
+    results["All five"] = {name: [added for each in results.values() for added in each[name]] for name in variants}
+    rows = [[title, *(mean_and_interval(each[name], "+.1%") for name in variants)] for title, each in results.items()]
+    jvm.print_table([["Added CPU time", *variants], *rows])
 
 
 def attach(rounds: int) -> None:
