@@ -5,12 +5,13 @@ import re
 import statistics
 import subprocess
 import time
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import pairwise
 
 import jvm
-from comparison import interleaved, mean_and_interval
+from comparison import Variants, interleaved, mean_and_interval
 from overhead import HEAP, RECORDING
 
 PAUSE = re.compile(
@@ -55,24 +56,39 @@ class Window:
     end_ns: int
 
 
-def watch(pid: int | None, core: int, spans: list[tuple[int, int]]) -> list[Window]:
-    """Those spans, in seconds from now, with the agent attached at its defaults to `pid`, if there is one."""
-    record = ["taskset", "-c", str(core), str(jvm.TENURE), "record", str(pid), "-o", "-"]
-    with subprocess.Popen(record if pid else ["true"], stdout=subprocess.DEVNULL) as viewer:
-        now = time.monotonic_ns()
-        time.sleep(spans[-1][1])
-        if pid and viewer.poll() is not None:
+@contextmanager
+def attached(pid: int, core: int, *options: str) -> Iterator[None]:
+    record = ["taskset", "-c", str(core), str(jvm.TENURE), "record", str(pid), "-o", "-", *options]
+    with subprocess.Popen(record, stdout=subprocess.DEVNULL) as viewer:
+        yield
+        if viewer.poll() is not None:
             raise SystemExit("the viewer could not stay attached to Jetty")
         viewer.kill()
-    return [Window(core, now + start * 10**9, now + end * 10**9) for start, end in spans]
+
+
+def chosen_intervals(pid: int, spans: list[tuple[int, int]]) -> Variants:
+    """The sampling interval that the agent chooses by itself, in each span of seconds after an attach."""
+    began = time.monotonic()
+
+    def counts_at(second: int) -> tuple[int, int]:
+        time.sleep(began + second - time.monotonic())
+        report = jvm.tenure_json("report", str(pid), "-d", "0s")
+        return report["totals"]["allocated_bytes"], sum(site["samples"] for site in report["sites"])
+
+    variants = {}
+    with attached(pid, 0):
+        for start, end in spans:
+            before, after = counts_at(start), counts_at(end)
+            interval = f"{(after[0] - before[0]) // (after[1] - before[1]) // 1024}k"
+            variants[f"As {start} to {end} s after an attach, {interval}"] = ["--interval", interval]
+    return variants
 
 
 def latency(rounds: int) -> None:
     """The machine drifts, and two JVMs differ, by more than the agent adds. So two run at once, each on a core of its
-    own, which it shares with the agent's thread and the viewer; and the agent is attached to each in turn."""
-    rate, warm_up = 4000, 25
-    spans = {"control": [(1, 21)], "Tenure": [(0, 10), (10, 60), (60, 110)]}  # sampling is denser at first
-    seconds = warm_up + 2 * rounds * sum(turn[-1][1] + 0.1 for turn in spans.values()) + 3
+    own, which it shares with the agent's thread and the viewer; and the agent is attached to each in short turns."""
+    rate, warm_up, spans, turns_each, settling, watching = 4000, 25, [(12, 22), (60, 80)], 5 * rounds, 1, 2
+    seconds = warm_up + spans[-1][1] + 2 * turns_each * (len(spans) + 1) * (settling + watching + 0.05) + 3
     command = jvm.command(HEAP, f"JettySessions {int(seconds * rate)} 1500 {rate}")
     with ExitStack() as stack:
         services = [
@@ -80,12 +96,15 @@ def latency(rounds: int) -> None:
             for core in "01"
         ]
 
-        def turns(name: str, _: list[str]) -> list[list[Window]]:
-            pids = (service.pid if name == "Tenure" else None for service in services)
-            return [watch(pid, core, spans[name]) for core, pid in enumerate(pids)]
+        def watch(core: int, options: list[str]) -> Window:
+            with attached(services[core].pid, core, *options) if options else nullcontext():
+                start = time.monotonic_ns() + settling * 10**9
+                time.sleep(settling + watching)
+            return Window(core, start, start + watching * 10**9)
 
         time.sleep(warm_up)
-        windows = interleaved({name: [] for name in spans}, rounds, turns)
+        variants = {"control": [], **chosen_intervals(services[0].pid, spans)}
+        windows = interleaved(variants, turns_each, lambda _, options: [watch(core, options) for core in (0, 1)])
         logs = [[tuple(map(int, line.split())) for line in s.communicate()[0].splitlines()[1:]] for s in services]
 
     def each_second(service: int, window: Window) -> list[float]:
@@ -97,11 +116,9 @@ def latency(rounds: int) -> None:
         seconds = zip(each_second(window.service, window), each_second(1 - window.service, window), strict=True)
         return statistics.median(watched / other for watched, other in seconds)
 
-    base = statistics.median(p99 for turn in windows["control"] for (w,) in turn for p99 in each_second(w.service, w))
-    rows = [[f"Jetty at {rate:,} requests a second", f"Added to a 99th percentile of {base:.0f} µs"]]
+    base = statistics.median(p99 for turn in windows["control"] for w in turn for p99 in each_second(w.service, w))
+    rows = [[f"Jetty at {rate:,} requests a second", f"Added to a 99th percentile of {base:.0f} µs", "Median"]]
     for name, results in windows.items():
-        for index, (start, end) in enumerate(spans[name]):
-            added = [statistics.geometric_mean(ratio(each[index]) for each in turn) - 1 for turn in results]
-            title = name if name == "control" else f"{start} to {end} s after the attach"
-            rows.append([title, mean_and_interval(added, "+.1%")])
+        added = [statistics.geometric_mean(map(ratio, turn)) - 1 for turn in results]
+        rows.append([name, mean_and_interval(added, "+.1%"), f"{statistics.median(added):+.1%}"])
     jvm.print_table(rows)
