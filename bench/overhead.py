@@ -1,11 +1,11 @@
 """What the agent costs the JVM, beside no agent, JFR and async-profiler."""
 
 import os
-import random
 import re
 import statistics
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import jvm
@@ -74,17 +74,19 @@ def start_up(library: Path | None, rounds: int) -> None:
 
 
 def rivals(library: Path | None) -> Variants:
-    flight = f"-XX:StartFlightRecording=settings=profile,filename={jvm.SCRATCH / 'flight.jfr'}"
-    return {"control": [], "Tenure": [jvm.agent(RECORDING)], "JFR profile": [flight], **async_profiler(library)}
+    """They write into their own working folders."""
+    flight = "-XX:StartFlightRecording=settings=profile,filename=flight.jfr"
+    ours = jvm.agent(Path(RECORDING.name))
+    return {"control": [], "Tenure": [ours], "JFR profile": [flight], **async_profiler(library)}
 
 
-def added_cpu_share(flags: list[str], program: str) -> float:
-    """The machine's speed drifts, so a run without `flags` goes on at the same time, on the other core."""
+def added_cpu_share(flags: list[str], program: str, core: int) -> float:
+    """Each core's speed drifts by itself, so a run without `flags` shares the core."""
     runs = []
-    for core, given in zip(random.sample("01", 2), (flags, []), strict=True):
-        folder = jvm.SCRATCH / f"core{core}"
+    for side, given in enumerate((flags, [])):
+        folder = jvm.SCRATCH / f"core{core}-{side}"
         folder.mkdir(exist_ok=True)
-        command = ["taskset", "-c", core, *jvm.command(HEAP + given, program)]
+        command = ["taskset", "-c", str(core), *jvm.command(HEAP + given, program)]
         runs.append(subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
     seconds = []
     for run in runs:
@@ -99,7 +101,12 @@ def real_programs(library: Path | None, rounds: int) -> None:
     variants = rivals(library)
 
     def measure(program: str) -> dict[str, list[float]]:
-        return interleaved(variants, rounds, lambda _, flags: added_cpu_share(flags, program))
+        def on_both_cores(_: str, flags: list[str]) -> list[float]:
+            with ThreadPoolExecutor() as pool:
+                return list(pool.map(lambda core: added_cpu_share(flags, program, core), (0, 1)))
+
+        pairs = interleaved(variants, (rounds + 1) // 2, on_both_cores)
+        return {name: [added for pair in each for added in pair] for name, each in pairs.items()}
 
     results = {title: measure(program) for title, program in REAL_PROGRAMS.items()}
     results["All five"] = {name: [added for each in results.values() for added in each[name]] for name in variants}
