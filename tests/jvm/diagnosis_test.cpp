@@ -165,10 +165,11 @@ TEST_P(Diagnosis, RunningOutIsNamedWithTheSitesThatHoldOld) {
   EXPECT_EQ(overhead.at("out_of_memory"), Json::array({"gc_overhead_limit"}));
 }
 
+// A median past promotion rests on old collections alone, so its error falls only with the cube root of the samples.
 TEST_P(Diagnosis, MedianLifetimesAreWithinFifteenPercent) {
   for (const char* pattern : {"ring", "random"}) {
     const Profiled run =
-        profile(GetParam(), std::format("{}Lifetimes {} 8000 12 12", kTightHeap, pattern), "interval=64k");
+        profile(GetParam(), std::format("{}Lifetimes {} 20000 12 12", kTightHeap, pattern), "interval=16k");
     const double truth = run.truth.at("medianLifetimeBytes");
     EXPECT_NEAR(site_in(run.report, "Lifetimes.make").at("median_lifetime").at("allocated_bytes").at("value"), truth,
                 0.15 * truth)
