@@ -45,7 +45,7 @@ class Tail {
       if (cell.key.dead_bin == 0 || cell.key.dead_bin > first_) cells_.push_back(cell);
       bins = std::max({bins, cell.key.alive_bin + size_t{1}, cell.key.dead_bin + size_t{1}});
     }
-    for (uint16_t bin = 0; bin < bins; ++bin) ages_.push_back(lifetime_of_bin(bin));
+    while (ages_.size() < bins) ages_.push_back(lifetime_of_bin(static_cast<uint16_t>(ages_.size())));
     for (const double age : ages_) seen_.push_back(curve.surviving(age));
   }
 
