@@ -22,3 +22,7 @@ def mean_and_interval(values: list[float], form: str) -> str:
 
 def differences(results: dict[str, list[float]], name: str) -> list[float]:
     return [value - base for value, base in zip(results[name], results["none"], strict=True)]
+
+
+def percentile(values: list[float], rank: int) -> float:
+    return statistics.quantiles(values, n=100)[rank - 1]

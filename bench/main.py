@@ -6,9 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 import cpu_share
-import delays
 import jvm
+import latency
 import overhead
+import pauses
 import validate
 import viewer_speed
 
@@ -29,13 +30,13 @@ def main() -> None:
     parts: dict[str, Callable[[argparse.Namespace], None]] = {
         "sample": lambda given: overhead.cost_per_sample(given.async_profiler, given.rounds),
         "start": lambda given: overhead.start_up(given.async_profiler, given.rounds),
-        "pause": lambda given: delays.pauses(given.rounds),
+        "pause": lambda given: pauses.run(given.rounds),
         "attach": lambda given: overhead.attach(given.rounds),
         "detach": lambda given: overhead.after_detach(given.rounds),
         "viewer": lambda _: viewer_speed.run(),
         "programs": lambda given: overhead.real_programs(given.async_profiler, given.rounds),
         "cpu": lambda _: cpu_share.run(),
-        "latency": lambda given: delays.latency(given.rounds),
+        "latency": lambda given: latency.run(given.rounds),
         "predict": lambda given: validate.run(given.details),
     }
     parser.add_argument("parts", nargs="*", choices=[*parts, "all"], help="by default sample, start, pause and attach")

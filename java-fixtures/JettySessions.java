@@ -21,6 +21,9 @@ import org.eclipse.jetty.servlet.ServletHolder;
  * <p>Arguments: requests; sessions kept; optionally requests per second, which also prints each one's start and latency.
  */
 public final class JettySessions {
+  // The client makes up for a pause, but not for the time that the process was stopped.
+  private static final long STOPPED_NANOS = 40000000;
+
   private static final class Shop extends HttpServlet {
     private final Queue<HttpSession> open = new ArrayDeque<>();
     private final int limit;
@@ -59,6 +62,7 @@ public final class JettySessions {
     for (int i = 0; i < latencies.length; i++) {
       LockSupport.parkNanos((due += gap) - System.nanoTime());
       long start = System.nanoTime();
+      if (start - due > STOPPED_NANOS) due = start;
       try (InputStream body = ((HttpURLConnection) url.openConnection()).getInputStream()) {
         while (body.read(buffer) >= 0) {}
       }
