@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import subprocess
 import time
 from dataclasses import dataclass
@@ -44,18 +43,24 @@ def command(flags: list[str], program: str, release: int = 8) -> list[str]:
     return [str(jdk(release) / "bin" / "java"), "-cp", class_path, *flags, *program.split()]
 
 
-def java(flags: list[str], program: str, release: int = 8) -> Run:
-    SCRATCH.mkdir(exist_ok=True)
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+def java(flags: list[str], program: str, release: int = 8, core: int | None = None, folder: Path = SCRATCH) -> Run:
+    folder.mkdir(exist_ok=True)
+    pinned = [] if core is None else ["taskset", "-c", str(core)]
     start = time.perf_counter()
-    done = subprocess.run(command(flags, program, release), cwd=SCRATCH, capture_output=True, text=True, check=False)
+    with subprocess.Popen(
+        pinned + command(flags, program, release),
+        cwd=folder,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    ) as process:
+        output = process.stdout.read() if process.stdout else ""
+        _, status, usage = os.wait4(process.pid, 0)
     wall = time.perf_counter() - start
-    if done.returncode != 0:
-        raise SystemExit(f"{program} failed under {' '.join(flags)}:\n{done.stdout}{done.stderr}")
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    truths = (line.split() for line in done.stdout.splitlines() if line.startswith("truth "))
-    cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return Run({name: int(value) for _, name, value in truths}, wall, cpu)
+    if status != 0:
+        raise SystemExit(f"{program} failed under {' '.join(flags)}:\n{output}")
+    truths = (line.split() for line in output.splitlines() if line.startswith("truth "))
+    return Run({name: int(value) for _, name, value in truths}, wall, usage.ru_utime + usage.ru_stime)
 
 
 def agent(recording: Path, options: str = "") -> str:

@@ -1,6 +1,5 @@
 """What the agent costs the JVM, beside no agent, JFR and async-profiler."""
 
-import os
 import re
 import statistics
 import subprocess
@@ -82,19 +81,13 @@ def rivals(library: Path | None) -> Variants:
 
 def added_cpu_share(flags: list[str], program: str, core: int) -> float:
     """Each core's speed drifts by itself, so a run without `flags` shares the core."""
-    runs = []
-    for side, given in enumerate((flags, [])):
-        folder = jvm.SCRATCH / f"core{core}-{side}"
-        folder.mkdir(exist_ok=True)
-        command = ["taskset", "-c", str(core), *jvm.command(HEAP + given, program)]
-        runs.append(subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
-    seconds = []
-    for run in runs:
-        _, status, usage = os.wait4(run.pid, 0)
-        if status != 0:
-            raise SystemExit(f"{program} failed beside or under {' '.join(flags)}")
-        seconds.append(usage.ru_utime + usage.ru_stime)
-    return seconds[0] / seconds[1] - 1
+
+    def seconds(side: int, given: list[str]) -> float:
+        return jvm.java(HEAP + given, program, core=core, folder=jvm.SCRATCH / f"core{core}-{side}").cpu_seconds
+
+    with ThreadPoolExecutor() as pool:
+        with_flags, without = pool.map(seconds, (0, 1), (flags, []))
+    return with_flags / without - 1
 
 
 def real_programs(library: Path | None, rounds: int) -> None:
