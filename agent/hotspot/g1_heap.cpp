@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <numeric>
 
 #include "agent/hotspot/heap.h"
 #include "model/units.h"
@@ -99,6 +100,7 @@ class G1Heap final : public Heap {
         address() + structs.offset("G1CollectedHeap::_old_set") +
         structs.offset({"HeapRegionSetBase::_count", "HeapRegionSetBase::_length", "G1HeapRegionSetBase::_length"});
     seen_.resize(regions_.size());
+    unsettle_all();
   }
 
   [[nodiscard]] Space space_of(const char* object) const override {
@@ -108,7 +110,9 @@ class G1Heap final : public Heap {
   }
 
   [[nodiscard]] model::HeapShape shape() const override {
-    return add_up([this](size_t i) { return read(i); });
+    model::HeapShape shape;
+    for (size_t i = 0; i < regions_.size(); ++i) add(shape, read(i));
+    return with_capacities(shape);
   }
 
   [[nodiscard]] std::vector<HeapPart> parts() const override {
@@ -180,47 +184,62 @@ class G1Heap final : public Heap {
   [[nodiscard]] bool is_marking() const { return load<bool>(threads_.any(), marking_); }
 
   [[nodiscard]] Reading read(size_t region) const {
-    if (regions_[region] == nullptr) return {};
+    if (regions_[region] == nullptr || type(region) == Region::free) return {};
     return {static_cast<uint64_t>(pointer_at(regions_[region], top_) - start(region)), type(region)};
   }
 
-  template <class Read>
-  [[nodiscard]] model::HeapShape add_up(Read reading_of) const {
-    model::HeapShape shape;
-    for (size_t i = 0; i < regions_.size(); ++i) {
-      const auto [used, region, settled] = reading_of(i);
-      const bool humongous = region == Region::starts_humongous ||
-                             (region == Region::continues_humongous && !traits_.g1_humongous_top_spans);
-      if (region == Region::eden) shape.eden.used += used;
-      if (region == Region::survivor)
-        shape.survivor1 = {shape.survivor1.used + used, shape.survivor1.capacity + region_bytes()};
-      if (region == Region::old || humongous) shape.tenured.used += used;
-      if (humongous) shape.humongous_bytes += used;
-    }
+  void add(model::HeapShape& shape, const Reading& reading) const {
+    const auto [used, region, settled] = reading;
+    const bool humongous = region == Region::starts_humongous ||
+                           (region == Region::continues_humongous && !traits_.g1_humongous_top_spans);
+    if (region == Region::eden) shape.eden.used += used;
+    if (region == Region::survivor)
+      shape.survivor1 = {shape.survivor1.used + used, shape.survivor1.capacity + region_bytes()};
+    if (region == Region::old || humongous) shape.tenured.used += used;
+    if (humongous) shape.humongous_bytes += used;
+  }
+
+  [[nodiscard]] model::HeapShape with_capacities(model::HeapShape shape) const {
     shape.eden.capacity = std::max(load<uint64_t>(eden_committed_), shape.eden.used);
     shape.tenured.capacity = std::max(load<uint64_t>(old_committed_), shape.tenured.used);
     return shape;
+  }
+
+  void unsettle_all() {
+    unsettled_.resize(regions_.size());
+    std::iota(unsettled_.begin(), unsettled_.end(), 0);
+    settled_bytes_ = 0;
+  }
+
+  template <class OnRead>
+  model::HeapShape read_unsettled(bool compacted, OnRead on_read) {
+    for (const uint32_t i : unsettled_) {
+      if (regions_[i] != nullptr) __builtin_prefetch(regions_[i] + tag_);
+    }
+    model::HeapShape shape{.tenured = {settled_bytes_}};
+    std::erase_if(unsettled_, [&](uint32_t i) {
+      Reading& seen = seen_[i];
+      Reading now = read(i);
+      const bool has_room = now.used + 2 * kWordBytes <= region_bytes();
+      now.settled = now.type == Region::old && (!has_room || compacted || (seen.settled && seen.used == now.used));
+      old_regions_seen_ += static_cast<int>(now.type == Region::old) - static_cast<int>(seen.type == Region::old);
+      on_read(seen.type, now.type);
+      add(shape, seen = now);
+      if (now.settled) settled_bytes_ += now.used;
+      return now.settled;
+    });
+    return with_capacities(shape);
   }
 
   // Each region is on a page of its own, so reading all of them would make a pause grow with old. A settled one can
   // only be freed, and then G1's count of old regions differs from ours.
   template <class OnRead>
   model::HeapShape survey(Scope scope, OnRead on_read) {
-    const auto refresh = [&](size_t i) {
-      Reading& seen = seen_[i];
-      if (seen.settled && scope == Scope::unsettled) return seen;
-      Reading now = read(i);
-      const bool has_room = now.used + 2 * kWordBytes <= region_bytes();
-      now.settled = now.type == Region::old &&
-                    (!has_room || scope == Scope::compacted || (seen.settled && seen.used == now.used));
-      old_regions_seen_ += static_cast<int>(now.type == Region::old) - static_cast<int>(seen.type == Region::old);
-      on_read(seen.type, now.type);
-      return seen = now;
-    };
-    model::HeapShape shape = add_up(refresh);
+    if (scope != Scope::unsettled) unsettle_all();
+    model::HeapShape shape = read_unsettled(scope == Scope::compacted, on_read);
     if (scope == Scope::unsettled && old_regions_seen_ != load<int>(old_regions_)) {
-      scope = Scope::all;
-      shape = add_up(refresh);
+      unsettle_all();
+      shape = read_unsettled(false, on_read);
     }
     // Some releases count their archive regions apart.
     old_regions_seen_ = load<int>(old_regions_);
@@ -263,6 +282,8 @@ class G1Heap final : public Heap {
 
   // As of the last survey.
   std::vector<Reading> seen_;
+  std::vector<uint32_t> unsettled_;
+  uint64_t settled_bytes_ = 0;
   int old_regions_seen_ = 0;
   uint32_t collections_seen_ = 0;
 };
