@@ -70,6 +70,15 @@ std::vector<double> fit(const std::vector<Observation>& observations, size_t ste
   return shares;
 }
 
+// The one in which the share of the dead reaches `dead`.
+const SurvivalCurve::Step& step_at(std::span<const SurvivalCurve::Step> steps, double dead) {
+  for (const SurvivalCurve::Step& step : steps) {
+    dead -= step.share;
+    if (dead <= 0) return step;
+  }
+  return steps.back();
+}
+
 }  // namespace
 
 SurvivalCurve::SurvivalCurve(std::span<const LifetimeCell> cells) {
@@ -109,13 +118,22 @@ double SurvivalCurve::surviving(double age) const {
 }
 
 std::optional<Range> SurvivalCurve::median() const {
-  if (samples_ < kSamplesForMedian) return std::nullopt;
-  double dead = 0;
-  for (const Step& step : steps_) {
-    dead += step.share;
-    if (dead >= 0.5) return Range{step.low, step.high};
+  if (samples_ < kSamplesForMedian || steps_.empty()) return std::nullopt;
+  const Step& middle = step_at(steps_, 0.5);
+  if (middle.low == 0 || std::isinf(middle.high)) return Range{middle.low, middle.high};
+  // Where evidence is thin the steps are few and fall by chance. Those on both sides tell how far off this one is.
+  constexpr double kNear = 2;
+  constexpr int kMostPercent = 20;
+  double shift = 0;
+  double steps = 1;
+  for (int percent = 1; percent <= kMostPercent; ++percent, steps += 2) {
+    const Step& earlier = step_at(steps_, 0.5 - percent / 100.0);
+    const Step& later = step_at(steps_, 0.5 + percent / 100.0);
+    if (earlier.low < middle.low / kNear || later.high > middle.high * kNear) break;
+    shift += std::log(earlier.low * earlier.high * later.low * later.high) / 2 - std::log(middle.low * middle.high);
   }
-  return std::nullopt;
+  const double factor = std::exp(shift / steps);
+  return Range{middle.low * factor, middle.high * factor};
 }
 
 Lifetimes::Lifetimes(const Summary& summary) {
