@@ -11,7 +11,7 @@ import java.util.Random;
  * <ul>
  *   <li>ring: every object lives equally long. random: lifetimes are exponential.
  *   <li>locked: a ring whose objects are locked while GCs happen.
- *   <li>bursts: a batch is built, kept for a while, and dropped whole.
+ *   <li>batch: one fills steadily, and is dropped whole. bursts: it is built at once, kept for a while, and dropped whole.
  *   <li>queue: a linked queue, in which a node that is dead in old keeps all later ones alive. -DoldHead=true puts
  *       the first there.
  *   <li>leak: nothing is ever dropped. startup: a leak that stops once the given megabytes are alive.
@@ -82,6 +82,10 @@ public final class Lifetimes {
       switch (pattern) {
         case "ring": slots[slot] = make(); break;
         case "random": slots[RANDOM.nextInt(slots.length)] = make(); break;
+        case "batch":
+          if (slot == 0) java.util.Arrays.fill(slots, null);
+          slots[slot] = make();
+          break;
         case "queue":
           enqueue();
           if (step == 0 && Boolean.getBoolean("oldHead")) System.gc();

@@ -59,6 +59,9 @@ struct Recording {
   [[nodiscard]] const std::string& text(StringId id) const { return names.strings[index_of(id)]; }
   [[nodiscard]] const Site& site(SiteId id) const { return names.sites[index_of(id)]; }
   [[nodiscard]] const Class& object_class(ClassId id) const { return names.classes[index_of(id)]; }
+  [[nodiscard]] const Method& method(FrameId id) const {
+    return names.methods[index_of(names.frames[index_of(id)].method)];
+  }
   // Bytes of objects in a byte of Eden, each time from the second that it was emptied. The rest is unused TLABs.
   [[nodiscard]] std::vector<double> eden_fills() const;
   // Top frame first.

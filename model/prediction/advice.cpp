@@ -34,8 +34,6 @@ Options common_options(const Workload& workload, const Prediction& present, uint
     options.emplace_back("-XX:MaxTenuringThreshold=15");
   if (rules.pretenure_bytes != 0 && present.likely.by_cause.at(index_of(PromotionCause::large_object)) > 0)
     options.emplace_back("-XX:PretenureSizeThreshold=0");
-  if (swept_by_calls(workload, present.likely) > 0 && !workload.needs_explicit_gc)
-    options.emplace_back("-XX:+DisableExplicitGC");
   return options;
 }
 
@@ -88,13 +86,14 @@ GcSettings with(const Workload& workload, const Options& options) {
   return settings;
 }
 
-std::vector<Candidate> try_settings(const Workload& workload, const Prediction& present, uint64_t heap) {
+std::vector<Candidate> try_settings(const Workload& workload, const Prediction& present, uint64_t heap,
+                                    const Options& common) {
   const Variation unlucky{Reading::longest, 1.05 + 2 * workload.sampling_error, 1.2};
   std::vector<Candidate> candidates;
   for (const uint64_t young : young_sizes(present, heap)) {
     for (const Options& survivors : survivor_options(workload)) {
       for (const Options& regions : region_options(present, heap)) {
-        Candidate candidate{common_options(workload, present, heap), young};
+        Candidate candidate{common, young};
         for (const Options& more : {Options{std::format("-Xmn{}m", young / kMiB)}, survivors, regions})
           candidate.options.insert(candidate.options.end(), more.begin(), more.end());
         const GcSettings settings = with(workload, candidate.options);
@@ -133,12 +132,16 @@ Advice advise(const Workload& workload, Verdict verdict, std::optional<uint64_t>
     advice.blames_buffers = true;
     return advice;
   }
-  advice.promoted_bytes += workload.needs_explicit_gc ? 0 : swept;
+  const uint64_t heap = heap_budget.value_or(advice.present.geometry.max_heap);
+  Options common = common_options(workload, advice.present, heap);
+  if (swept > 0 && !workload.needs_explicit_gc) {
+    advice.promoted_bytes += swept;
+    common.emplace_back("-XX:+DisableExplicitGC");
+  }
   if (verdict == Verdict::undetermined && advice.promoted_bytes < kNegligibleShare * workload.allocated_bytes)
     return advice;
 
-  const std::vector<Candidate> candidates =
-      try_settings(workload, advice.present, heap_budget.value_or(advice.present.geometry.max_heap));
+  const std::vector<Candidate> candidates = try_settings(workload, advice.present, heap, common);
   const auto where = [&](auto holds) {
     std::vector<const Candidate*> chosen;
     for (const Candidate& candidate : candidates) {

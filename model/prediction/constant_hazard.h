@@ -9,7 +9,9 @@
 namespace tenure::model {
 
 // The steps of `curve` with a constant rate of death. Empty unless `cells`, which it was fitted to, bear that out.
+// The `ageless` share of the bytes is taken never to die.
 std::optional<std::vector<SurvivalCurve::Step>> with_constant_hazard(const SurvivalCurve& curve,
-                                                                     std::span<const LifetimeCell> cells);
+                                                                     std::span<const LifetimeCell> cells,
+                                                                     double ageless = 0);
 
 }  // namespace tenure::model

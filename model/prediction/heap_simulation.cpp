@@ -153,7 +153,15 @@ class Simulation {
     return workload_.seconds * ratio(bytes, workload_.allocated_bytes);
   }
 
+  // The curves only share the batch out among the sites.
+  [[nodiscard]] double alive_in_batch(const LifetimeTable& table, const Cohort& cohort) const {
+    const double zero = workload_.clock_at_start + skipped_;
+    return ratio(table.alive_up_to(cycle_bytes()), all_lifetimes_.alive_up_to(cycle_bytes())) *
+           workload_.batches->alive(zero + cohort.edges.back(), zero + cohort.edges.front(), zero + clock_);
+  }
+
   [[nodiscard]] double alive_in(const LifetimeTable& table, const Cohort& cohort) const {
+    if (workload_.batches && variation_.reading == Reading::likely) return alive_in_batch(table, cohort);
     const double stretch = variation_.lifetime;
     double alive = 0;
     double younger = table.alive_up_to((clock_ - cohort.edges[0]) / stretch);
@@ -288,12 +296,21 @@ class Simulation {
     collect_old(true);
   }
 
+  // No two runs allocate just the same, so a collection near the end may fall on either side of it.
+  [[nodiscard]] double last_collection_doubt() const {
+    constexpr double kSpread = 0.04;
+    const double width = std::min(1.0, kSpread * outcome_.young_collections);
+    const double filled = std::clamp((workload_.allocated_bytes - position(clock_)) / cycle_bytes(), 0.0, 1.0);
+    return ratio(std::max(0.0, filled + width / 2 - 1) - std::max(0.0, width / 2 - filled), width);
+  }
+
   Outcome finish() {
     Outcome& out = outcome_;
     if (out.young_collections == 0) note_spaces(1);
     const double collections = std::max(out.young_collections, 1.0);
     for (double* mean : {&out.mean_eden, &out.mean_survivor, &out.mean_threshold}) *mean /= collections;
     for (double& bytes : out.age_bytes) bytes /= collections;
+    out.young_collections += last_collection_doubt();
     out.pause_seconds += out.young_pause_seconds;
     for (size_t i = 0; i < out.by_site.size(); ++i)
       out.by_site[i] += workload_.sites[i].share * (1 - young_share_[i]) * workload_.allocated_bytes;
@@ -346,7 +363,7 @@ std::vector<LifetimeTable> site_lifetimes(const Workload& workload, Reading read
 
 // A JVM starts with nothing held. What it promotes then, and dies in old, is what sets the holding off.
 double holding_under(const Workload& workload, const GcSettings& settings, const Variation& variation) {
-  if (!workload.nepotism) return 0;
+  if (!workload.nepotism || !workload.nepotism->bears_on(variation.reading)) return 0;
   const std::vector<LifetimeTable> unheld = site_lifetimes(workload, variation.reading, 0);
   const auto promoted_to_die = [&](const GcSettings& under) {
     const Outcome outcome = Simulation(workload, under, variation, unheld, false).run();

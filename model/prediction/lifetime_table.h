@@ -34,11 +34,14 @@ class LifetimeTable {
 
   // Alive, among the objects aged from 0 to `age`.
   [[nodiscard]] double alive_up_to(double age) const;
+  [[nodiscard]] double alive_at(double age) const;
 
  private:
   static constexpr double kFirstAge = 65536;
-  static constexpr size_t kPoints = size_t{30} * 8;
+  static constexpr size_t kPointsPerDoubling = 32;
+  static constexpr size_t kPoints = 30 * kPointsPerDoubling;
   static double age_at(size_t point);
+  static size_t point_below(double age);
 
   std::array<double, kPoints> alive_{};
 };

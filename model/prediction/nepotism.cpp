@@ -2,80 +2,78 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-#include <utility>
+#include <set>
 
+#include "model/prediction/residents.h"
 #include "model/units.h"
 
 namespace tenure::model {
 namespace {
 
-// What the survivor space held before a collection, and how much of that the collection found alive.
-struct Residents {
-  double before = 0;
-  double alive = 0;
-  double cycle_bytes = 0;
-
-  Residents operator+(const Residents& other) const {
-    return {before + other.before, alive + other.alive, cycle_bytes + other.cycle_bytes};
+// An array of primitives keeps nothing alive.
+bool references_died_in_old(const Recording& recording) {
+  static const std::set<std::string> primitive{"boolean[]", "byte[]", "char[]",  "short[]",
+                                               "int[]",     "long[]", "float[]", "double[]"};
+  uint64_t all = 0;
+  uint64_t with_references = 0;
+  for (const auto& [origin, row] : recording.summary.promotions) {
+    all += row.died_bytes;
+    if (!primitive.contains(recording.text(recording.object_class(recording.site(origin.site).object_class).name)))
+      with_references += row.died_bytes;
   }
-};
-
-Residents residents_of(const Collection& collection, const Collection& previous) {
-  const Estimated& found = collection.estimated;
-  return {real(sum_of(previous.estimated.age_bytes)),
-          real(sum_of(found.age_bytes)) + found.promoted.bytes - real(sum_of(found.newborn_bytes)),
-          real(excess(collection.measured.allocated_bytes, previous.measured.allocated_bytes))};
+  return with_references > all / 100;
 }
 
-// What a full GC leaves in young is not counted among the promoted.
-bool moved_all_to_old(const Measured& measured) {
-  return measured.before &&
-         measured.after.eden.used + measured.after.survivor_bytes() < measured.before->eden.used / 100;
+// A program knows nothing of the tenuring threshold, so its objects should not die just as they are promoted.
+bool ends_at_promotion(const Nepotism& found, const LifetimeTable& lifetimes) {
+  const auto alive = [&](double cycles) { return lifetimes.alive_at(cycles * found.cycle_bytes); };
+  constexpr double kCliff = 0.3;
+  return alive(found.oldest_age + 0.85) - alive(found.oldest_age + 1.25) > kCliff * alive(0.5);
 }
 
 }  // namespace
 
-std::optional<Nepotism> Nepotism::find(const Recording& recording) {
+std::optional<Nepotism> Nepotism::find(const Recording& recording, const LifetimeTable& lifetimes) {
   std::vector<Residents> young;
   std::vector<Residents> full;
   AgeTable ages;
-  bool tells_newborn = false;
-  const Collection* last = nullptr;
-  for (const Collection& collection : recording.collections) {
-    const Measured& measured = collection.measured;
-    const Collection* previous = std::exchange(last, measured.empties_eden() ? &collection : last);
-    tells_newborn |= !collection.estimated.newborn_bytes.empty();
-    if (previous == nullptr || !measured.empties_eden() || previous->estimated.age_bytes.empty()) continue;
-    if (measured.full_collections == 0) {
-      young.push_back(residents_of(collection, *previous));
-      add_each(ages, collection.estimated.age_bytes);
-    } else if (moved_all_to_old(measured)) {
-      full.push_back(residents_of(collection, *previous));
-    }
+  for (const Residents& gc : residents_at_each_gc(recording)) {
+    if (gc.before == 0) continue;
+    (gc.collection->measured.full_collections == 0 ? young : full).push_back(gc);
+    add_each(ages, gc.collection->estimated.age_bytes);
   }
   constexpr size_t kFewestForSpread = 10;
-  if (!tells_newborn || young.size() < kFewestForSpread || full.empty()) return std::nullopt;
-  const Residents in_young = std::reduce(young.begin(), young.end());
-  const Residents in_full = std::reduce(full.begin(), full.end());
+  if (young.size() < kFewestForSpread) return std::nullopt;
+  const Residents in_young = sum_of(young);
+  const Residents in_full = sum_of(full);
   while (!ages.empty() && ages.back() < sum_of(ages) / 100) ages.pop_back();
-  const Nepotism found{std::min(1.0, ratio(in_young.alive, in_young.before)),
-                       std::max(0.0, ratio(in_full.alive, in_full.before)), in_young.cycle_bytes / real(young.size()),
-                       real(ages.size())};
+  Nepotism found{std::min(1.0, ratio(in_young.alive, in_young.before)),
+                 std::max(0.0, ratio(in_full.alive, in_full.before)), in_young.cycle_bytes / real(young.size()),
+                 real(ages.size())};
   // Objects die in batches, so the spread is that of whole collections and not of samples.
   double squares = 0;
   for (const Residents& one : young) squares += std::pow(one.alive - found.kept_by_young_gc * one.before, 2);
   const double error = ratio(std::sqrt(squares / real(young.size()) * real(full.size())), in_full.before);
   constexpr double kLeastDifference = 0.1;
-  const bool clear = found.kept_by_young_gc - found.kept_by_full_gc > std::max(3 * error, kLeastDifference);
-  return clear ? std::optional(found) : std::nullopt;
+  if (!full.empty() && found.kept_by_young_gc - found.kept_by_full_gc > std::max(2 * error, kLeastDifference))
+    return found;
+
+  found.kept_by_full_gc = std::max(0.0, found.kept_by_full_gc - 2 * error);
+  if (found.kept_by_young_gc - found.kept_by_full_gc < 3 * kLeastDifference || !references_died_in_old(recording))
+    return std::nullopt;
+  found.sign = ends_at_promotion(found, lifetimes) ? Sign::cliff : Sign::none;
+  // The mean over the programs in which full GCs show it.
+  constexpr double kUsuallyAlive = 0.25;
+  if (found.sign == Sign::cliff) found.kept_by_full_gc = kUsuallyAlive * found.kept_by_young_gc;
+  return found;
 }
 
 LifetimeTable Nepotism::lifetimes_at(double holding, const LifetimeTable& seen, Reading reading) const {
+  if (!bears_on(reading)) return seen;
   constexpr double kAllHeldAt = 0.75;
   double held = std::min(holding / kAllHeldAt, 1.0);
   // What outlasts every young GC is promoted whatever the sizes, and then holds the next.
-  const double endless = std::pow(kept_by_young_gc, kMaxAge);
+  const double endless = sign == Sign::none ? 0 : std::pow(kept_by_young_gc, kMaxAge);
   if (reading == Reading::longest) held = std::max(held, endless);
   if (reading == Reading::shortest) held = std::min(std::pow(held, 4), 1 - endless);
 

@@ -4,29 +4,17 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
-#include <ranges>
 #include <utility>
 
 #include "model/analysis/old_collections.h"
-#include "model/lifetime_bins.h"
-#include "model/prediction/constant_hazard.h"
 
 namespace tenure::model {
 namespace {
 
-constexpr size_t kOwnCurves = 16;
-
-// The lifetime evidence runs from the start of the recording, even in a window.
-double whole_clock(const Recording& recording) {
-  return std::max(real(recording.summary.totals.allocated_bytes),
-                  recording.collections.empty() ? 0 : real(recording.collections.back().measured.allocated_bytes));
-}
-
-double last_look_clock(const Recording& recording) {
-  const auto backwards = std::views::reverse(recording.collections);
-  const auto look =
-      std::ranges::find_if(backwards, [](const Collection& collection) { return collection.estimated.saw_old; });
-  return look == backwards.end() ? 0 : real(look->measured.allocated_bytes);
+double relative_error(const Estimate& estimate) {
+  constexpr double kWithoutEvidence = 0.25;
+  return estimate.bytes > 0 ? std::min(kWithoutEvidence, std::sqrt(std::max(0.0, estimate.variance)) / estimate.bytes)
+                            : kWithoutEvidence;
 }
 
 struct Line {
@@ -56,8 +44,7 @@ bool is_plain_young(const Measured& measured) {
 
 bool frees_buffers(const Recording& recording, StackId requester) {
   return std::ranges::any_of(recording.frames(requester), [&](FrameId frame) {
-    const Method& method = recording.names.methods[index_of(recording.names.frames[index_of(frame)].method)];
-    const std::string& holder = recording.text(method.class_name);
+    const std::string& holder = recording.text(recording.method(frame).class_name);
     return holder == "java.nio.Bits" || holder == "sun.nio.ch.FileChannelImpl";
   });
 }
@@ -65,20 +52,22 @@ bool frees_buffers(const Recording& recording, StackId requester) {
 }  // namespace
 
 Workload::Workload(const Recording& recording, const Lifetimes& lifetimes)
-    : nepotism(Nepotism::find(recording)),
+    : SiteLifetimes(recording, lifetimes),
+      sampling_error(relative_error(recording.summary.totals.estimated_promoted)),
+      nepotism(Nepotism::find(recording, all_sites())),
       settings(GcSettings::of(recording.jvm, recording.known_flags)),
       allocated_bytes(real(recording.summary.totals.allocated_bytes)),
       seconds(seconds_of(recording.summary.totals.elapsed_us)),
-      from_launch(!recording.jvm.attached && recording.window_start_us == 0),
+      from_launch(is_from_launch(recording)),
+      settled(ends_settled(recording)),
       // Most of what is in Eden when the agent starts is the unused part of a TLAB.
       bytes_at_launch(from_launch ? std::min(real(recording.jvm.young_bytes_at_start), 300.0 * kKiB) : 0),
-      clock_at_start_(whole_clock(recording) - allocated_bytes) {
-  find_start_up(recording);
-  read_sites(recording, lifetimes);
+      clock_at_start(whole_clock(recording) - allocated_bytes) {
   read_young_collections(recording);
   read_eden_fill(recording);
   compare_with_counts(recording);
   read_flow(recording);
+  read_batches(recording);
   read_old_collections(recording);
 }
 
@@ -89,95 +78,6 @@ double Workload::ageless_share_born(double from, double to) const {
     return next == ageless_births.begin() ? 0 : std::prev(next)->second;
   };
   return born_before(to) - born_before(from);
-}
-
-// Without an old collection nobody knows how long promoted objects live. But what was promoted beyond the rate of the
-// recording's last third is start-up's, and most of start-up's objects stay.
-void Workload::find_start_up(const Recording& recording) {
-  if (!from_launch || last_look_clock(recording) > allocated_bytes / 2) return;
-  double late = 0;
-  for (const Collection& collection : recording.collections) {
-    if (real(collection.measured.allocated_bytes) > allocated_bytes * 2 / 3)
-      late += collection.estimated.promoted.bytes;
-  }
-  double all = 0;
-  double beyond = 0;
-  double previous = 0;
-  for (const Collection& collection : recording.collections) {
-    const double clock = real(collection.measured.allocated_bytes);
-    const double more = collection.estimated.promoted.bytes - late * ratio(clock - previous, allocated_bytes / 3);
-    all += collection.estimated.promoted.bytes;
-    // Most of it had overflowed, or had waited one collection.
-    if (more > 0 && clock < allocated_bytes * 2 / 3) {
-      start_up_births_.emplace_back(std::max(0.0, previous - (clock - previous) / 4), more);
-      beyond += more;
-    }
-    previous = clock;
-  }
-  constexpr double kStays = 0.75;
-  start_up_part_ = kStays * std::clamp(ratio(all - 3 * late, all), 0.0, 1.0);
-  for (auto& [clock, share] : start_up_births_) share /= beyond;
-}
-
-void Workload::add_site(const Recording& recording, const Lifetimes& lifetimes, const SiteGroup& group, bool pooled) {
-  const double ageless_from = whole_clock(recording) / 4;
-  const std::vector<LifetimeCell> cells = lifetimes.cells(group.sites, LifetimeUnit::allocated_bytes);
-  const SurvivalCurve curve(cells);
-  Site& site =
-      sites.emplace_back(pooled ? std::nullopt : std::optional(group.example.site),
-                         ratio(group.allocated.bytes, recording.summary.totals.sampled.bytes), group.promoted.bytes);
-  const std::vector<SurvivalCurve::Step> likely = with_constant_hazard(curve, cells).value_or(curve.steps());
-  for (const Reading reading : {Reading::shortest, Reading::likely, Reading::longest}) {
-    site.lifetimes.at(index_of(reading))
-        .add(reading == Reading::likely ? likely : curve.steps(), site.share, reading, ageless_from,
-             1 - start_up_part_);
-  }
-  const double ageless = ageless_share(curve, ageless_from);
-  const double unseen = model::unseen_share(curve, ageless_from) * site.share;
-  site.ageless_bytes = (ageless * site.share + unseen * start_up_part_) * allocated_bytes;
-  unseen_share += unseen * (1 - start_up_part_);
-  for (const auto& [clock, share] : start_up_births_)
-    ageless_births.emplace_back(clock, share * unseen * start_up_part_ * allocated_bytes);
-  for (const LifetimeCell& cell : lifetimes.cells(group.sites, LifetimeUnit::object_size)) {
-    site.large.emplace_back(static_cast<uint64_t>(lifetime_of_bin(cell.key.dead_bin)),
-                            ratio(real(cell.bytes), curve.bytes()));
-  }
-
-  // An object that still lives was born its age before the last look, and is the likelier ageless the older it is.
-  const double look = last_look_clock(recording) > 0 ? last_look_clock(recording) : allocated_bytes;
-  for (const LifetimeCell& cell : cells) {
-    const double age = lifetime_of_bin(cell.key.alive_bin);
-    if (cell.key.dead_bin != 0 || ageless == 0 || age == 0) continue;
-    ageless_births.emplace_back(std::max(0.0, look - age), real(cell.bytes) * ratio(ageless, curve.surviving(age)));
-  }
-}
-
-void Workload::read_sites(const Recording& recording, const Lifetimes& lifetimes) {
-  std::array<SiteGroup, 2> pools;  // without and with promotion
-  for (const SiteGroup& group : group_sites(recording, Grouping::site)) {
-    if (sites.size() < kOwnCurves) {
-      add_site(recording, lifetimes, group, false);
-      continue;
-    }
-    SiteGroup& pool = pools.at(group.promoted_samples > 0 ? 1 : 0);
-    pool.add(group);
-    pool.sites.insert(pool.sites.end(), group.sites.begin(), group.sites.end());
-  }
-  for (const SiteGroup& pool : pools) {
-    if (pool.samples > 0) add_site(recording, lifetimes, pool, true);
-  }
-
-  if (!from_launch) ageless_births.clear();
-  std::ranges::sort(ageless_births);
-  double total = 0;
-  for (auto& [clock, bytes] : ageless_births) bytes = total += bytes;
-  for (auto& [clock, bytes] : ageless_births) bytes = ratio(bytes, total);
-
-  const Estimate& promoted = recording.summary.totals.estimated_promoted;
-  constexpr double kWithoutEvidence = 0.25;
-  sampling_error = promoted.bytes > 0
-                       ? std::min(kWithoutEvidence, std::sqrt(std::max(0.0, promoted.variance)) / promoted.bytes)
-                       : kWithoutEvidence;
 }
 
 void Workload::read_young_collections(const Recording& recording) {
@@ -207,15 +107,14 @@ void Workload::read_eden_fill(const Recording& recording) {
   constexpr double kUsualFill = 0.99;
   const std::vector<double> fills = recording.eden_fills();
   const auto plausible = [](double fill) { return std::clamp(fill, 0.01, 1.0); };
-  const auto settled = std::span(fills).subspan(from_launch ? std::min(kLearningCollections, fills.size() / 2) : 0);
-  eden_fill =
-      settled.empty() ? kUsualFill : plausible(std::reduce(settled.begin(), settled.end()) / real(settled.size()));
+  const auto learnt = std::span(fills).subspan(from_launch ? std::min(kLearningCollections, fills.size() / 2) : 0);
+  eden_fill = learnt.empty() ? kUsualFill : plausible(std::reduce(learnt.begin(), learnt.end()) / real(learnt.size()));
   if (!from_launch || recording.collections.empty() || recording.missed_collections > 0) return;
   const Measured& first = recording.collections.front().measured;
   const double emptied = real(first.before.value_or(HeapShape{}).eden.used);
   first_eden_fills = {emptied > 0 && is_plain_young(first) ? plausible(real(first.allocated_bytes) / emptied)
                                                            : eden_fill};
-  for (const double fill : std::span(fills).first(fills.size() - settled.size()))
+  for (const double fill : std::span(fills).first(fills.size() - learnt.size()))
     first_eden_fills.push_back(plausible(fill));
 }
 
@@ -238,21 +137,31 @@ void Workload::compare_with_counts(const Recording& recording) {
   const auto factor = [&](double counted, double estimated) {
     return std::clamp(ratio(counted + prior, estimated + prior), 0.5, 2.0);
   };
-  const double in_survivors = factor(space, sampled);
+  const double in_young = factor(space, sampled);
   const double in_old = factor(real(totals.measured_promoted_bytes), totals.estimated_promoted.bytes);
   // Without an age table, all that is known is that objects take no more than the space used.
-  amount = objects > 0 ? factor(objects, sampled) : std::min({1.0, in_survivors, in_old});
-  survivor_waste = in_survivors / amount;
+  amount = objects > 0 ? factor(objects, sampled) : std::min({1.0, in_young, in_old});
+  survivor_waste = in_young / amount;
   promotion_waste = in_old / amount;
+}
+
+double Workload::in_survivors(const Measured& measured) const {
+  return measured.age_bytes.empty() ? real(measured.after.survivor_bytes()) / survivor_waste
+                                    : real(sum_of(measured.age_bytes));
+}
+
+double Workload::found_alive(const Collection& collection) const {
+  const Measured& measured = collection.measured;
+  return in_survivors(measured) + (is_plain_young(measured)
+                                       ? real(measured.promoted_bytes.value_or(0)) / promotion_waste
+                                       : collection.estimated.promoted.bytes * amount);
 }
 
 void Workload::read_flow(const Recording& recording) {
   LifetimeTable mortal;
+  mortal.add(all_sites(), amount);
   double ageless = 0;
-  for (const Site& site : sites) {
-    mortal.add(site.lifetimes.at(index_of(Reading::likely)), amount);
-    ageless += site.ageless_bytes * amount;
-  }
+  for (const Site& site : sites) ageless += site.ageless_bytes * amount;
   std::vector<SurvivorFlow::Stretch> stretches;
   std::vector<double> carried;  // in the survivor space when each began
   std::vector<double> ageless_in;
@@ -262,17 +171,16 @@ void Workload::read_flow(const Recording& recording) {
     const Measured& measured = collection.measured;
     if (measured.young_collections + measured.full_collections == 0) continue;
     if (collection.index == 0 && from_launch) from = 0;
-    const double to = real(measured.allocated_bytes) - clock_at_start_;
-    const double stays = measured.age_bytes.empty() ? real(measured.after.survivor_bytes()) / survivor_waste
-                                                    : real(sum_of(measured.age_bytes));
-    if (is_plain_young(measured) && to > from) {
-      const double live = stays + real(measured.promoted_bytes.value_or(0)) / promotion_waste;
+    const double to = real(measured.allocated_bytes) - clock_at_start;
+    const bool counted = is_plain_young(measured);
+    if ((counted || measured.full_collections > 0) && to > from) {
+      const double live = counted ? found_alive(collection) : real(sum_of(collection.estimated.newborn_bytes)) * amount;
       ageless_in.push_back(ageless_share_born(from, to) * ageless);
       stretches.push_back(
           {from, to, live - ageless_in.back(), mortal.alive_up_to(to - from), collection.estimated.newborn_bytes});
-      carried.push_back(left);
+      carried.push_back(counted ? left : 0);
     }
-    left = stays;
+    left = in_survivors(measured);
     from = to;
   }
   // The JVM counts all that is alive. What the curves leave unexplained was carried over from the collection before.
@@ -290,13 +198,25 @@ void Workload::read_flow(const Recording& recording) {
   flow = SurvivorFlow(SurvivorFlow::divided(std::move(stretches), mortal, ratio(sampled.variance, sampled.bytes)));
 }
 
+void Workload::read_batches(const Recording& recording) {
+  batches = Batches::find(recording, amount, [this](const Collection& collection) { return found_alive(collection); });
+  if (!batches) return;
+  // Young GCs that see each batch die are not being fooled.
+  nepotism.reset();
+  // Nor does a site whose objects die with the batches leave any behind.
+  for (Site& site : sites) {
+    const LifetimeTable& longest = site.lifetimes.at(index_of(Reading::longest));
+    if (site.id && longest.alive_at(allocated_bytes) < 0.9 * longest.alive_at(kMiB)) site.ageless_bytes = 0;
+  }
+}
+
 void Workload::read_old_collections(const Recording& recording) {
   unsampled_old_bytes = real(recording.jvm.tenured_bytes_at_start);
   double fulls = 0;
   for (size_t position = 0; position < recording.collections.size(); ++position) {
     const Collection& collection = recording.collections[position];
     const Measured& measured = collection.measured;
-    const double clock = real(measured.allocated_bytes) - clock_at_start_;
+    const double clock = real(measured.allocated_bytes) - clock_at_start;
     const auto& committed = measured.after.metaspace_committed;
     if (committed && (metaspace.empty() || metaspace.back().second != *committed))
       metaspace.emplace_back(clock, *committed);

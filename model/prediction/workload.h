@@ -1,48 +1,39 @@
 #pragma once
 
 #include "model/analysis/diagnosis.h"
+#include "model/prediction/batches.h"
 #include "model/prediction/gc_settings.h"
-#include "model/prediction/lifetime_table.h"
 #include "model/prediction/nepotism.h"
+#include "model/prediction/site_lifetimes.h"
 #include "model/prediction/survivor_flow.h"
 
 namespace tenure::model {
 
 // What a recording says about the program itself, apart from the flags that it ran under. Time is the allocation
 // clock, from 0 at the start of the window.
-struct Workload {
+struct Workload : SiteLifetimes {
   Workload(const Recording& recording, const Lifetimes& lifetimes);
 
-  struct Site {
-    std::optional<SiteId> id;  // empty for the pool of all the rest
-    double share = 0;          // of allocation
-    double observed_promoted_bytes = 0;
-    std::array<LifetimeTable, 3> lifetimes;  // by `Reading`, already scaled by `share`
-    double ageless_bytes = 0;
-    std::vector<std::pair<uint64_t, double>> large;  // an object size, and its share of the site's bytes
-  };
-  std::vector<Site> sites;
-
-  // Clocks in order, each with the share of the ageless bytes that was born by then. Start-up makes most of them.
-  std::vector<std::pair<double, double>> ageless_births;
   [[nodiscard]] double ageless_share_born(double from, double to) const;
 
-  SurvivorFlow flow;          // of the others
+  SurvivorFlow flow;          // of the objects that are not ageless
   double amount = 1;          // what the JVM counted as surviving, for each byte that the samples suggest
-  double unseen_share = 0;    // of allocation: promoted, and never looked at again
   double sampling_error = 0;  // relative standard error of what survives
 
   std::optional<Nepotism> nepotism;
+  std::optional<Batches> batches;
   GcSettings settings;
   double allocated_bytes = 0;
   double seconds = 0;
   bool from_launch = true;
+  bool settled = false;  // it ends with a full GC that the user asked for
   size_t young_collections = 0;
   double eden_fill = 1;                  // bytes of objects in a byte of Eden
   std::vector<double> first_eden_fills;  // from launch, HotSpot takes some collections to learn each thread's TLAB size
   double mean_young_bytes = 0;
   double bytes_at_launch = 0;  // alive, and older than the first sample
   double unsampled_old_bytes = 0;
+  double clock_at_start = 0;  // of the window, on the clock of the collections
 
   // Space taken for each byte of objects; copy buffers waste some.
   double survivor_waste = 1;
@@ -64,18 +55,14 @@ struct Workload {
   std::vector<std::pair<double, uint64_t>> metaspace;  // committed, by the clock
 
  private:
-  void find_start_up(const Recording& recording);
-  void read_sites(const Recording& recording, const Lifetimes& lifetimes);
-  void add_site(const Recording& recording, const Lifetimes& lifetimes, const SiteGroup& group, bool pooled);
   void read_young_collections(const Recording& recording);
   void read_eden_fill(const Recording& recording);
   void compare_with_counts(const Recording& recording);
+  [[nodiscard]] double in_survivors(const Measured& measured) const;
+  [[nodiscard]] double found_alive(const Collection& collection) const;
   void read_flow(const Recording& recording);
+  void read_batches(const Recording& recording);
   void read_old_collections(const Recording& recording);
-
-  double clock_at_start_ = 0;
-  double start_up_part_ = 0;  // of what was promoted and never looked at again
-  std::vector<std::pair<double, double>> start_up_births_;
 };
 
 }  // namespace tenure::model

@@ -143,6 +143,33 @@ TEST(Advice, SaysWhenDeadObjectsInOldKeepYoungOnesAlive) {
   EXPECT_LT(queue.at("low").at("promoted_bytes"), 0.1 * queue_bytes);
 }
 
+TEST(Advice, AllowsForDeadObjectsInOldWhereNoFullGcCanShowThem) {
+  const Profiled run =
+      profile({"8", Collector::cms}, "-Xms96m -Xmx96m -Xmn32m -DoldHead=true Lifetimes queue 5000 4 4");
+  const Json result = tenure_json({"predict", run.recording, "--", "-Xms512m", "-Xmx512m", "-Xmn160m"});
+  EXPECT_THAT(result.at("notes").dump(), HasSubstr("ead objects in old"));
+}
+
+// The survivors are most, and lower the threshold, just before they all die.
+TEST(Advice, KnowsThatABatchDiesWholeWithoutAnOldCollection) {
+  const auto run = [](int young) {
+    return profile({"8", Collector::serial}, std::format("-Xms1g -Xmx1g -Xmn{}m Lifetimes batch 5000 5.5 7", young));
+  };
+  const Profiled recorded = run(32);
+  ASSERT_EQ(recorded.total("full_collections"), 0);
+  for (const int young : {16, 64}) {
+    const Json result = tenure_json({"predict", recorded.recording, "--", std::format("-Xmn{}m", young)});
+    const double real = run(young).total("promoted_bytes");
+    EXPECT_NEAR(result.at("predicted").at("promoted_bytes"), real, 0.15 * real + 8.0 * kMiB) << young;
+  }
+}
+
+TEST(Advice, CountsWhatFrequentFullGcsMove) {
+  const Profiled run = profile({"8", Collector::parallel}, kSmallHeap + std::string("GcEvents frequent"));
+  const Json result = tenure_json({"predict", run.recording, "--", "-Xmn32m"});
+  EXPECT_NEAR(result.at("predicted").at("promoted_by_cause").at("full_gc"), 40.0 * kMiB, 10.0 * kMiB);
+}
+
 TEST(Simulation, EachScenarioMatchesItsTwinOnRealSerialGc) {
   for (const std::string& name : words("first-gcs swap promotion overflow large-object full-gc larger-eden")) {
     SCOPED_TRACE(name);

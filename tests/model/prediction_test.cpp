@@ -1,10 +1,12 @@
 // The simulation, on a recording of CheckoutService whose figures the tests change.
 #include <gtest/gtest.h>
 
+#include <numbers>
 #include <random>
 
 #include "model/lifetime_bins.h"
 #include "model/prediction/constant_hazard.h"
+#include "model/prediction/fixed_lifetime.h"
 #include "model/prediction/heap_simulation.h"
 #include "tests/support/jvm.h"
 #include "viewer-cli/source/load.h"
@@ -43,8 +45,8 @@ TEST(SurvivorFlow, SamplesPlaceABurstWithinACycleButTheirNoiseDoesNot) {
 
 // Objects are seen at two young GCs, and the survivors at one look in old, at any later age.
 template <class Lifetime>
-std::vector<LifetimeCell> seen_in_a_recording(Lifetime lifetime) {
-  std::mt19937_64 random(1);  // NOLINT(cert-msc*): the same in every run
+std::vector<LifetimeCell> seen_in_a_recording(Lifetime lifetime, bool looks_in_old = true, unsigned seed = 1) {
+  std::mt19937_64 random(seed);
   constexpr double kCycle = 25.0 * kMiB;
   std::vector<LifetimeCell> cells;
   for (int i = 0; i < 4000; ++i) {
@@ -53,7 +55,7 @@ std::vector<LifetimeCell> seen_in_a_recording(Lifetime lifetime) {
     LifetimeCell& cell = cells.emplace_back(LifetimeCell{.samples = 1, .bytes = 1});
     for (const double age :
          {first, first + kCycle, first + std::uniform_real_distribution(2.0, 60.0)(random) * kCycle}) {
-      if (cell.key.dead_bin == 0)
+      if (cell.key.dead_bin == 0 && (looks_in_old || age <= first + kCycle))
         (age < life ? cell.key.alive_bin : cell.key.dead_bin) = lifetime_bin(static_cast<uint64_t>(age));
     }
     if (cell.key.alive_bin == cell.key.dead_bin) cells.pop_back();
@@ -77,6 +79,64 @@ TEST(ConstantHazard, IsNotAssumedOfOtherLifetimes) {
                             seen_in_a_recording(std::lognormal_distribution(std::log(30.0 * kMiB), 2.0))}) {
     EXPECT_FALSE(with_constant_hazard(SurvivalCurve(cells), cells));
   }
+}
+
+TEST(ConstantHazard, ReachesPastTheLastSight) {
+  constexpr double kMean = 60.0 * kMiB;
+  const std::vector<LifetimeCell> cells = seen_in_a_recording(std::exponential_distribution(1 / kMean), false);
+  LifetimeTable table;
+  table.add(with_constant_hazard(SurvivalCurve(cells), cells).value_or(std::vector<SurvivalCurve::Step>{}), 1,
+            Reading::likely, kGiB, 1);
+  EXPECT_NEAR(table.alive_at(128.0 * kMiB), std::exp(-128.0 * kMiB / kMean), 0.02);
+}
+
+TEST(FixedLifetime, IsSharperThanTheBins) {
+  for (const double life : {68.0 * kMiB, 71.0 * kMiB, 74.0 * kMiB, 77.0 * kMiB}) {
+    std::vector<LifetimeCell> cells;
+    for (uint64_t look = kMiB; look < 200 * kMiB; look += 64 * kKiB) {
+      LifetimeCell& cell = cells.emplace_back(LifetimeCell{.samples = 1, .bytes = 1});
+      (real(look) < life ? cell.key.alive_bin : cell.key.dead_bin) = lifetime_bin(look);
+    }
+    LifetimeTable table;
+    table.add(with_sharp_cliffs(SurvivalCurve(cells)), 1, Reading::likely, kGiB, 1);
+    EXPECT_GT(table.alive_at(0.96 * life), 0.98) << life;
+    EXPECT_LT(table.alive_at(1.04 * life), 0.02) << life;
+  }
+}
+
+TEST(FixedLifetime, IsNotAssumedOfOthers) {
+  const SurvivalCurve curve(seen_in_a_recording(std::uniform_real_distribution(20.0 * kMiB, 45.0 * kMiB)));
+  LifetimeTable table;
+  table.add(with_sharp_cliffs(curve), 1, Reading::likely, kGiB, 1);
+  EXPECT_NEAR(table.alive_at(25.0 * kMiB), 0.8, 0.1);
+  EXPECT_NEAR(table.alive_at(40.0 * kMiB), 0.2, 0.1);
+}
+
+TEST(LifetimeTable, IsTheIntegralOfItsSteps) {
+  const auto steps = std::to_array<SurvivalCurve::Step>({{0, 8.0 * kMiB, 0.5}, {16.0 * kMiB, 32.0 * kMiB, 0.5}});
+  const auto alive = [&](Reading reading, double megabytes) {
+    LifetimeTable table;
+    table.add(steps, 2, reading, kGiB, 1);
+    return table.alive_up_to(megabytes * kMiB) / kMiB;
+  };
+  EXPECT_NEAR(alive(Reading::likely, 4), 3 + 4, 0.01);
+  EXPECT_NEAR(alive(Reading::likely, 24), 4 + 22, 0.01);
+  EXPECT_NEAR(alive(Reading::likely, 500), 4 + 24, 0.01);
+  EXPECT_NEAR(alive(Reading::shortest, 500), 0 + 16, 0.01);
+  EXPECT_NEAR(alive(Reading::longest, 500), 8 + 32, 0.01);
+}
+
+TEST(SurvivalCurve, AMedianPastPromotionIsSteady) {
+  constexpr double kMean = 150.0 * kMiB;
+  constexpr unsigned kRecordings = 40;
+  double squares = 0;
+  for (unsigned seed = 0; seed < kRecordings; ++seed) {
+    const Range median = SurvivalCurve(seen_in_a_recording(std::exponential_distribution(1 / kMean), true, seed))
+                             .median()
+                             .value_or(Range{});
+    squares += std::pow(std::sqrt(median.low * median.high) / (kMean * std::numbers::ln2) - 1, 2);
+  }
+  EXPECT_LT(std::sqrt(squares / kRecordings), 0.09);
 }
 
 TEST(HeapSimulation, BurstsOverflowASurvivorSpaceThatTheirMeanWouldFit) {

@@ -64,8 +64,7 @@ std::string advice_sentence(const model::Workload& workload, const Advice& advic
       return std::format("change nothing. {} of allocation is promoted, and little of it needlessly.",
                          percent_text(ratio(advice.present.likely.promoted_bytes, workload.allocated_bytes)));
     case Advice::Kind::record_more:
-      return "record across two old collections, or with --settle. This recording does not show how long promoted "
-             "objects live.";
+      return "record " + how_to_record(workload) + ". This recording does not show how long promoted objects live.";
     default:
       if (advice.blames_buffers) {
         return "the JDK forces full GCs to free direct buffers or mapped files. Reuse them, or raise "

@@ -29,6 +29,10 @@ inline std::string range_of(const model::Prediction& prediction, double model::O
   return range_text(prediction.low.*figure, prediction.high.*figure, format);
 }
 
+inline std::string how_to_record(const model::Workload& workload) {
+  return workload.settled ? "for longer" : "across two old collections, or with --settle";
+}
+
 inline std::string site_name(const Evidence& evidence, const model::Workload::Site& site) {
   return site.id ? site_label(evidence.recording, *site.id) : "all other sites";
 }

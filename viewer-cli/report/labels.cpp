@@ -18,10 +18,6 @@ Term pick(Enum value, std::initializer_list<Term> terms) {
   return model::index_of(value) < terms.size() ? terms.begin()[model::index_of(value)] : Term{"unknown", "unknown"};
 }
 
-const model::Method& method_of(const Recording& recording, FrameId frame) {
-  return recording.names.methods[index_of(recording.names.frames[index_of(frame)].method)];
-}
-
 }  // namespace
 
 Term term(model::Verdict verdict) {
@@ -95,12 +91,12 @@ Term term(model::ThresholdSource source) {
 }
 
 const std::string& file_name(const Recording& recording, FrameId frame) {
-  return recording.text(method_of(recording, frame).file);
+  return recording.text(recording.method(frame).file);
 }
 
 std::string method_name(const Recording& recording, FrameId frame) {
   if (frame == FrameId{}) return "(unknown)";
-  const model::Method& method = method_of(recording, frame);
+  const model::Method& method = recording.method(frame);
   const std::string& holder = recording.text(method.class_name);
   return (holder.empty() ? "" : holder + ".") + recording.text(method.name);
 }

@@ -140,16 +140,28 @@ std::string best_advice(const Report& report) {
   return "Next: " + advice_sentence(workload, advise(workload, report.diagnosis.verdict()));
 }
 
+std::string step_to_settle(const Report& report) {
+  if (report.totals.young_collections == 0) {
+    return report.totals.full_collections > 1
+               ? "full GCs empty Eden before it fills, and promote all that is alive. Remove their trigger."
+               : "record for longer, or while the service is under load.";
+  }
+  const auto forecast = forecast_old_collection(report.recording, report.recording.collections.size());
+  const std::string wait = forecast ? std::format("record until the next old collection, predicted in about {}.",
+                                                  seconds_text(forecast->seconds))
+                                    : "record for longer.";
+  if (model::ends_settled(report.recording)) return wait;
+  return wait +
+         " Or add --settle when you record: it forces one full GC at the end, which stops the application for as long "
+         "as "
+         "any full GC does.";
+}
+
 void add_undetermined(const Report& report, Paragraphs& out) {
   const model::Totals& totals = report.totals;
   if (totals.young_collections == 0) {
     out.push_back(std::format("Verdict: undetermined. No young GC ran in {}, while {} was allocated.",
                               seconds_text(window_seconds(report)), bytes_text(totals.allocated_bytes)));
-    if (totals.full_collections > 0) out.push_back(cost_sentence(report));
-    out.emplace_back(
-        totals.full_collections > 1
-            ? "Next: full GCs empty Eden before it fills, and promote all that is alive. Remove their trigger."
-            : "Next: record for longer, or while the service is under load.");
     return;
   }
   out.push_back(std::format("Verdict: undetermined. {} went into old in {}, but {}.",
@@ -161,15 +173,6 @@ void add_undetermined(const Report& report, Paragraphs& out) {
     out.push_back(promoter_line(report, finding->group));
   if (model::sum_of(totals.promoted_by_cause) > 0)
     out.push_back("Main cause: " + cause_sentence(report, model::main_cause(totals.promoted_by_cause)));
-  if (totals.full_collections > 0) out.push_back(cost_sentence(report));
-  const auto forecast = forecast_old_collection(report.recording, report.recording.collections.size());
-  out.push_back(std::format("Next: {}.", forecast ? "record until the next old collection, predicted in about " +
-                                                        seconds_text(forecast->seconds)
-                                                  : "record for longer"));
-  if (model::ends_settled(report.recording)) return;
-  out.back() +=
-      " Or add --settle when you record: it forces one full GC at the end, which stops the application for as long as "
-      "any full GC does.";
 }
 
 void add_exhaustion(const Report& report, Paragraphs& out) {
@@ -234,7 +237,10 @@ Paragraphs opening(const Report& report) {
       out.push_back(cost_sentence(report));
       out.emplace_back("Next: promotion needs no change.");
       break;
-    case Verdict::undetermined: add_undetermined(report, out);
+    case Verdict::undetermined:
+      add_undetermined(report, out);
+      if (report.totals.full_collections > 0) out.push_back(cost_sentence(report));
+      out.push_back("Next: " + step_to_settle(report));
   }
   for (const model::LoaderType* type : diagnosis.leaking_loaders()) {
     out.push_back(

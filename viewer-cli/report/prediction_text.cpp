@@ -10,6 +10,29 @@ namespace tenure::viewer {
 using model::Outcome;
 using model::Prediction;
 
+namespace {
+
+void add_nepotism(const model::Nepotism& nepotism, const Prediction& prediction, std::vector<std::string>& notes) {
+  using Sign = model::Nepotism::Sign;
+  const std::string allowed = " Less promotion lessens that too. The figures allow for it, but roughly.";
+  if (nepotism.sign == Sign::full_gcs) {
+    notes.push_back(
+        std::format("Dead objects in old are keeping young ones alive: young GCs keep {} of the survivor space, and "
+                    "full GCs only {}.{}",
+                    percent_text(nepotism.kept_by_young_gc), percent_text(nepotism.kept_by_full_gc), allowed));
+  } else if (nepotism.sign == Sign::cliff) {
+    notes.push_back(
+        "Dead objects in old seem to keep young ones alive: many are found dead as soon as they are promoted." +
+        allowed);
+  } else if (prediction.low.promoted_bytes < prediction.likely.promoted_bytes / 4) {
+    notes.emplace_back(
+        "The low end allows for dead objects in old that keep young ones alive. Only a recording with several full GCs "
+        "can rule that out.");
+  }
+}
+
+}  // namespace
+
 std::string joined(const std::vector<std::string>& words) {
   std::string text;
   for (const std::string& word : words) text += (text.empty() ? "" : " ") + word;
@@ -27,16 +50,11 @@ std::string spaces_text(const Prediction& prediction) {
 std::vector<std::string> prediction_caveats(const model::Workload& workload, const Prediction& prediction) {
   std::vector<std::string> notes;
   if (prediction.needs_old_collection) {
-    notes.emplace_back(
-        "The interval is wide because no old collection showed how long most promoted objects live. Record across two "
-        "old collections, or record with --settle.");
+    notes.push_back(
+        "The interval is wide because no old collection showed how long most promoted objects live. Record " +
+        how_to_record(workload) + ".");
   }
-  if (workload.nepotism) {
-    notes.push_back(std::format(
-        "Dead objects in old are keeping young ones alive: young GCs keep {} of the survivor space, and full GCs "
-        "only {}. Less promotion lessens that too. The figures allow for it, but roughly.",
-        percent_text(workload.nepotism->kept_by_young_gc), percent_text(workload.nepotism->kept_by_full_gc)));
-  }
+  if (workload.nepotism) add_nepotism(*workload.nepotism, prediction, notes);
   constexpr double kFewCollections = 5;
   if (workload.young_collections < 2 || prediction.likely.young_collections < kFewCollections) {
     notes.emplace_back(
