@@ -29,9 +29,18 @@ def tuned_on(name: str, program: str, size: int, short_size: int, **heaps: int) 
     ]
 
 
-def held_out(name: str, jar: str, arguments: str) -> Workload:
+def with_jars(name: str, jars: str, program: str, group: str) -> Workload:
     """Saxon's jar would replace the XML parser of the other programs, so each has its own class path."""
-    return Workload(name, f"-cp ../fixtures.jar:/usr/share/java/{jar}.jar OtherPrograms {arguments}", "held out")
+    class_path = ":".join(f"/usr/share/java/{jar}.jar" for jar in jars.split())
+    return Workload(name, f"-cp ../fixtures.jar:{class_path} {program}", group)
+
+
+def other(name: str, jars: str, arguments: str) -> Workload:
+    return with_jars(name, jars, f"OtherPrograms {arguments}", "tuned on")
+
+
+def held_out(name: str, jars: str, arguments: str) -> Workload:
+    return with_jars(name, jars, f"LibraryPrograms {arguments}", "held out")
 
 
 WORKLOADS = [
@@ -49,13 +58,24 @@ WORKLOADS = [
     Workload("Xerces", "RealPrograms dom 160 120", "tuned on"),
     Workload("Rhino", "RealPrograms rhino 110 8000", "tuned on"),
     Workload("javac", f"RealPrograms javac 50 30 {jvm.JDK8} javac", "tuned on"),
-    Workload("large bursts", "Lifetimes bursts 7000 8 7 2048", "held out"),
-    Workload("slow decay", "Lifetimes random 7000 10 6 256", "held out"),
-    held_out("Saxon", "saxon", "saxon 6000 600"),
-    held_out("HSQLDB", "hsqldb1.8.0", "hsqldb 1500000 20000"),
-    held_out("Jython", "jython", "jython 70 4000"),
-    held_out("Gson", "gson", "gson 500000 3000"),
-    held_out("jsoup", "jsoup", "jsoup 32000 200"),
+    Workload("large bursts", "Lifetimes bursts 7000 8 7 2048", "tuned on"),
+    Workload("slow decay", "Lifetimes random 7000 10 6 256", "tuned on"),
+    other("Saxon", "saxon", "saxon 6000 600"),
+    other("HSQLDB", "hsqldb1.8.0", "hsqldb 1500000 20000"),
+    other("Jython", "jython", "jython 70 4000"),
+    other("Gson", "gson", "gson 500000 3000"),
+    other("jsoup", "jsoup", "jsoup 32000 200"),
+    Workload("long ring", "Lifetimes ring 7000 9 5 128", "held out"),
+    Workload("quick decay", "Lifetimes random 7000 3 9 64", "held out"),
+    Workload("dense bursts", "Lifetimes bursts 7000 7 10 1024", "held out"),
+    Workload("long batches", "Lifetimes batch 7000 9 6 256", "held out"),
+    held_out("Commons CSV", "commons-csv", "csv 120000 batch 130 12"),
+    held_out("FreeMarker", "freemarker", "freemarker 90000 random 530 1"),
+    held_out("Guava", "guava", "guava 700000"),
+    held_out("JDOM", "jdom2", "jdom 140000 fifo 250 14"),
+    held_out("Lucene", "lucene-core-4.10.4 lucene-analyzers-common-4.10.4", "lucene 55000"),
+    held_out("POI", "poi commons-collections4 commons-codec commons-math3", "poi 65000 random 110 7"),
+    held_out("XStream", "xstream", "xstream 70000 fifo 680 3"),
 ]
 
 
