@@ -296,21 +296,12 @@ class Simulation {
     collect_old(true);
   }
 
-  // No two runs allocate just the same, so a collection near the end may fall on either side of it.
-  [[nodiscard]] double last_collection_doubt() const {
-    constexpr double kSpread = 0.04;
-    const double width = std::min(1.0, kSpread * outcome_.young_collections);
-    const double filled = std::clamp((workload_.allocated_bytes - position(clock_)) / cycle_bytes(), 0.0, 1.0);
-    return ratio(std::max(0.0, filled + width / 2 - 1) - std::max(0.0, width / 2 - filled), width);
-  }
-
   Outcome finish() {
     Outcome& out = outcome_;
     if (out.young_collections == 0) note_spaces(1);
     const double collections = std::max(out.young_collections, 1.0);
     for (double* mean : {&out.mean_eden, &out.mean_survivor, &out.mean_threshold}) *mean /= collections;
     for (double& bytes : out.age_bytes) bytes /= collections;
-    out.young_collections += last_collection_doubt();
     out.pause_seconds += out.young_pause_seconds;
     for (size_t i = 0; i < out.by_site.size(); ++i)
       out.by_site[i] += workload_.sites[i].share * (1 - young_share_[i]) * workload_.allocated_bytes;
