@@ -45,6 +45,13 @@ model::JvmInfo describe(const Host& host, bool attached) {
   return jvm;
 }
 
+// Well before the journal is crowded, but seldom: each waking can hold up one of the service's requests.
+std::chrono::milliseconds next_rest(std::chrono::milliseconds last, size_t events) {
+  constexpr int64_t kWantedEvents = 1000;
+  const auto paced = last * kWantedEvents / std::max(static_cast<int64_t>(events), kWantedEvents / 2);
+  return std::clamp<std::chrono::milliseconds>(paced, 5ms, 500ms);
+}
+
 class Session : Pinned {
  public:
   Session(Host& host, JNIEnv* jni, hotspot::TlabSampler& sampler, SessionPlan& plan)
@@ -76,11 +83,7 @@ class Session : Pinned {
       if (file_) file_->pump(now);
       if (now >= next_survey_) survey(200ms);
       server_.pump(now);
-      // Come back well before the journal is crowded, but seldom: each waking can hold up one of the service's
-      // requests.
-      constexpr size_t kCrowd = 1500;
-      constexpr size_t kFew = 400;
-      rest = std::clamp(events > kCrowd ? rest / 2 : rest * 2, 5ms, events > kFew ? 50ms : 200ms);
+      rest = next_rest(rest, events);
       server_.run_for(rest);
 
       constexpr auto kFirstViewerWait = 10s;

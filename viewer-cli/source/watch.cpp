@@ -46,7 +46,7 @@ void watch(Stream& stream, model::Recording& recording, const WatchPlan& plan, c
   ProgressBar progress(plan.shows_progress && stream.is_live());
   std::optional<Clock::time_point> last_heard;  // once asked to finish
   // Each waking can hold up a request of the service that shares the machine.
-  constexpr std::chrono::milliseconds kLongestWait = 250ms;
+  constexpr std::chrono::milliseconds kLongestWait = 1s;
   std::chrono::milliseconds patience = 50ms;
   while (!stream.at_end()) {
     if (stream.feed(recording, patience)) {
