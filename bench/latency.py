@@ -15,16 +15,17 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 
 import jvm
-from comparison import Variants, interleaved, mean_and_interval, percentile
+from comparison import mean_and_interval, percentile
 from overhead import HEAP
 
 RATE = 4000
 CORES = (0, 1)
 WARM_UP_SECONDS = 25
 ATTACH_SECONDS = 0.4
-SETTLING_SECONDS = 2
-WATCH_SECONDS = 6
-SPANS = [(12, 22), (60, 80)]
+SKIPPED_SECONDS = 30
+BLOCK_SECONDS = 6
+CONTROL, EARLY, LASTING = "No agent against itself", "The first 9 s after an attach", "From 40 s on"
+BLOCKS = {CONTROL: 5, EARLY: 3, LASTING: 20}
 Slots = list[tuple[int, int]]
 
 
@@ -56,8 +57,8 @@ def started(core: int, seconds: float) -> Iterator[Service]:
 
 
 @contextmanager
-def attached(service: Service, options: list[str]) -> Iterator[None]:
-    record = [str(jvm.TENURE), "record", str(service.process.pid), "-o", "-", *options]
+def attached(service: Service) -> Iterator[None]:
+    record = [str(jvm.TENURE), "record", str(service.process.pid), "-o", "-"]
     with subprocess.Popen(["taskset", "-c", str(service.core), *record], stdout=subprocess.DEVNULL) as viewer:
         try:
             yield
@@ -65,24 +66,6 @@ def attached(service: Service, options: list[str]) -> Iterator[None]:
                 raise SystemExit("the viewer could not stay attached to Jetty")
         finally:
             viewer.kill()
-
-
-def chosen_intervals(service: Service) -> Variants:
-    """The sampling interval that the agent chooses by itself, in each span of seconds after an attach."""
-    began = time.monotonic()
-
-    def counts_at(second: int) -> tuple[int, int]:
-        time.sleep(began + second - time.monotonic())
-        report = jvm.tenure_json("report", str(service.process.pid), "-d", "0s")
-        return report["totals"]["allocated_bytes"], sum(site["samples"] for site in report["sites"])
-
-    variants = {}
-    with attached(service, []):
-        for start, end in SPANS:
-            before, after = counts_at(start), counts_at(end)
-            interval = f"{(after[0] - before[0]) // (after[1] - before[1]) // 1024}k"
-            variants[f"As {start} to {end} s after an attach, {interval}"] = ["--interval", interval]
-    return variants
 
 
 def send(services: list[Service], number: signal.Signals) -> None:
@@ -106,27 +89,33 @@ def take_turns(sides: list[list[Service]], seconds: float) -> list[Slots]:
 
 
 def run(rounds: int) -> None:
-    watch_seconds = ATTACH_SECONDS + SETTLING_SECONDS + WATCH_SECONDS
-    seconds = WARM_UP_SECONDS + SPANS[-1][1] + rounds * (len(SPANS) + 2) * watch_seconds + 5
+    turns_seconds = BLOCK_SECONDS * sum(BLOCKS.values())
+    seconds = WARM_UP_SECONDS + rounds * (1.03 * turns_seconds + ATTACH_SECONDS + SKIPPED_SECONDS)
+    blocks: dict[str, list[list[list[Slots]]]] = {name: [[], []] for name in BLOCKS}
     with ExitStack() as stack:
         sides = [[stack.enter_context(started(core, seconds)) for core in CORES] for _ in range(2)]
-        time.sleep(WARM_UP_SECONDS)
-        send(sides[1], signal.SIGSTOP)
-        variants = {"control": [], "The first 3 s after an attach": [], **chosen_intervals(sides[0][0])}
-        send(sides[0], signal.SIGSTOP)
-
-        def watch(side: list[Service], name: str, options: list[str]) -> list[Slots]:
-            with ExitStack() as viewers:
-                send(side, signal.SIGCONT)
-                for service in side if name != "control" else []:
-                    viewers.enter_context(attached(service, options))
-                time.sleep(ATTACH_SECONDS)
-                send(side, signal.SIGSTOP)
-                take_turns(sides, SETTLING_SECONDS if options else 0)
-                return take_turns(sides, WATCH_SECONDS)
-
-        results = interleaved(variants, rounds, lambda name, options: [watch(side, name, options) for side in sides])
         everyone = [*sides[0], *sides[1]]
+        time.sleep(WARM_UP_SECONDS)
+        send(everyone, signal.SIGSTOP)
+
+        def watch(side: int, name: str) -> None:
+            blocks[name][side] += [take_turns(sides, BLOCK_SECONDS) for _ in range(BLOCKS[name])]
+
+        def run_alone(side: int, seconds: float) -> None:
+            send(sides[side], signal.SIGCONT)
+            time.sleep(seconds)
+            send(sides[side], signal.SIGSTOP)
+
+        for side in (0, 1) * rounds:
+            watch(side, CONTROL)
+            with ExitStack() as viewers:
+                send(sides[side], signal.SIGCONT)
+                for service in sides[side]:
+                    viewers.enter_context(attached(service))
+                run_alone(side, ATTACH_SECONDS)
+                watch(side, EARLY)
+                run_alone(side, SKIPPED_SECONDS)
+                watch(side, LASTING)
         send(everyone, signal.SIGCONT)
         for service in everyone:
             service.read_log()
@@ -136,9 +125,9 @@ def run(rounds: int) -> None:
         ratios = one.tail_us(first[0]) / other.tail_us(first[1]), other.tail_us(second[1]) / one.tail_us(second[0])
         return statistics.geometric_mean(ratios) - 1
 
-    base = statistics.median(sides[0][core].tail_us(first[0]) for first, _ in results["control"] for core in CORES)
+    base = statistics.median(sides[0][core].tail_us(block[0]) for block in blocks[CONTROL][0] for core in CORES)
     rows = [[f"Jetty at {RATE:,} requests a second", f"Added to a 99th percentile of {base:.0f} µs"]]
-    for name, swaps in results.items():
-        each = [added(first, second, core) for first, second in swaps for core in CORES]
+    for name, by_side in blocks.items():
+        each = [added(first, second, core) for first, second in zip(*by_side, strict=True) for core in CORES]
         rows.append([name, mean_and_interval(each, "+.1%")])
     jvm.print_table(rows)
