@@ -8,10 +8,8 @@
 namespace tenure::model {
 namespace {
 
-double newborn(const Residents& gc) { return real(sum_of(gc.collection->estimated.newborn_bytes)); }
-
 // In the first so many parts of its cycle.
-double newborn(const Residents& gc, size_t parts) {
+double newborn(const Residents& gc, size_t parts = kNewbornParts) {
   const std::vector<uint64_t>& all = gc.collection->estimated.newborn_bytes;
   double bytes = 0;
   for (size_t i = 0; i < std::min(parts, all.size()); ++i) bytes += real(all[i]);
@@ -85,10 +83,12 @@ std::optional<Batches> Batches::find(const Recording& recording, double sample_s
     without_ends += rate * gc.cycle_bytes * parts / kNewbornParts;
   }
   constexpr double kStray = 0.1;
-  const Estimate& sampled = recording.summary.totals.sampled;
+  const Totals& totals = recording.summary.totals;
+  // Young GCs tell nothing of what is born old.
+  if (real(totals.measured_direct_bytes) > kStray * rate * real(totals.allocated_bytes)) return std::nullopt;
   const bool whole = ended.alive < kStray * ended.before && filled.alive > (1 - kStray) * filled.before &&
                      before_ends < kStray * without_ends;
-  if (!whole || !is_steady(filling, rate, ratio(sampled.variance, sampled.bytes))) return std::nullopt;
+  if (!whole || !is_steady(filling, rate, ratio(totals.sampled.variance, totals.sampled.bytes))) return std::nullopt;
   batches.ends_ = at_regular_gaps(batches.ends_);
   constexpr double kMostOfTheTime = 0.8;
   const bool throughout = !batches.ends_.empty() && batches.ends_.back() - batches.ends_.front() >

@@ -110,7 +110,8 @@ void merge(SiteGroup& pool, const SiteGroup& group) {
   pool.sites.insert(pool.sites.end(), group.sites.begin(), group.sites.end());
 }
 
-// Objects that are born old are seen at other times than the rest, so they cannot stand in for them.
+// Few samples, or a pool of sites that have few. Objects that are born old are seen at other times than the rest, and
+// cannot share a curve with them.
 bool is_thin(const SiteGroup& group) {
   constexpr uint64_t kEnough = 1000;
   return group.promoted_samples > 0 && (group.promoted_samples < kEnough || group.sites.size() > 1) &&
