@@ -59,7 +59,8 @@ def read_unified_g1(text: str) -> GcLog:
         log.young_collections += young is not None
         if young and young[1] != "Mixed" and old is not None and now is not None:
             log.promoted_bytes += now - old
-        old = now
+        # A remark frees regions, and some releases print no sizes around it.
+        old = None if "Pause Remark" in event else now
     log.promoted_bytes = max(0, log.promoted_bytes)
     log.pause_seconds = sum(map(float, re.findall(r"Pause .* ([\d.]+)ms", text))) / 1000
     return log
