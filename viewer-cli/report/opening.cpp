@@ -147,9 +147,9 @@ std::string step_to_settle(const Report& report) {
                : "record for longer, or while the service is under load.";
   }
   const auto forecast = forecast_old_collection(report.recording, report.recording.collections.size());
-  const std::string wait = forecast ? std::format("record until the next old collection, predicted in about {}.",
-                                                  seconds_text(forecast->seconds))
-                                    : "record for longer.";
+  std::string wait = forecast ? std::format("record until the next old collection, predicted in about {}.",
+                                            seconds_text(forecast->seconds))
+                              : "record for longer.";
   if (model::ends_settled(report.recording)) return wait;
   return wait +
          " Or add --settle when you record: it forces one full GC at the end, which stops the application for as long "
