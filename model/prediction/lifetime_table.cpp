@@ -55,9 +55,15 @@ void LifetimeTable::add(std::span<const SurvivalCurve::Step> steps, double scale
     if (i < kPoints) ended_at.at(i) += share * lived(step, reading, age_at(i));
   }
   double whole = 0;
-  for (size_t i = kPoints; i-- > 0; whole += whole_below.at(i)) alive_.at(i) += whole * age_at(i);
+  for (size_t i = kPoints; i-- > 0;) {
+    alive_.at(i) += whole * age_at(i);
+    whole += whole_below.at(i);
+  }
   double ended = 0;
-  for (size_t i = 0; i < kPoints; ++i) alive_.at(i) += ended += ended_at.at(i);
+  for (size_t i = 0; i < kPoints; ++i) {
+    ended += ended_at.at(i);
+    alive_.at(i) += ended;
+  }
 }
 
 void LifetimeTable::add(const LifetimeTable& other, double scale) {

@@ -96,7 +96,8 @@ Fit fit_group(const Recording& recording, const Lifetimes& lifetimes, const Star
   for (const auto& [clock, part] : start_up.births)
     fit.ageless_births.emplace_back(clock, part * unseen * start_up.part * bytes);
   // An object that still lives was born its age before the last look, and is the likelier ageless the older it is.
-  const double look = last_look_clock(recording) > 0 ? last_look_clock(recording) : real(totals.allocated_bytes);
+  const double last_look = last_look_clock(recording);
+  const double look = last_look > 0 ? last_look : real(totals.allocated_bytes);
   for (const LifetimeCell& cell : cells) {
     const double age = lifetime_of_bin(cell.key.alive_bin);
     if (cell.key.dead_bin != 0 || ageless == 0 || age == 0) continue;

@@ -169,7 +169,7 @@ void Workload::read_flow(const Recording& recording) {
   double from = std::numeric_limits<double>::infinity();
   for (const Collection& collection : recording.collections) {
     const Measured& measured = collection.measured;
-    if (measured.young_collections + measured.full_collections == 0) continue;
+    if (!measured.empties_eden()) continue;
     if (collection.index == 0 && from_launch) from = 0;
     const double to = real(measured.allocated_bytes) - clock_at_start;
     const bool counted = is_plain_young(measured);

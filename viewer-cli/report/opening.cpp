@@ -153,8 +153,7 @@ std::string step_to_settle(const Report& report) {
   if (model::ends_settled(report.recording)) return wait;
   return wait +
          " Or add --settle when you record: it forces one full GC at the end, which stops the application for as long "
-         "as "
-         "any full GC does.";
+         "as any full GC does.";
 }
 
 void add_undetermined(const Report& report, Paragraphs& out) {
