@@ -11,21 +11,24 @@ namespace {
 
 // The part of libjvm's data that starts out as zeros.
 std::span<const uint64_t> libjvm_zeroed_data() {
-  std::span<const uint64_t> found;
+  struct Search {
+    uintptr_t anchor = 0;
+    std::span<const uint64_t> found;
+  } search{.anchor = std::bit_cast<uintptr_t>(libjvm_anchor())};
+  // The callback must not call the loader: it runs under a lock that `dlopen` takes after the one `dlsym` needs.
   ::dl_iterate_phdr(
-      [](dl_phdr_info* library, size_t, void* result) {
-        const auto anchor = std::bit_cast<uintptr_t>(libjvm_anchor());
+      [](dl_phdr_info* library, size_t, void* data) {
+        auto& [anchor, found] = *static_cast<Search*>(data);
         for (const auto& segment : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
           const uintptr_t start = library->dlpi_addr + segment.p_vaddr;
           if (segment.p_type != PT_LOAD || anchor < start || anchor >= start + segment.p_memsz) continue;
           const uintptr_t zeros = (start + segment.p_filesz) & ~(kWordBytes - 1);
-          *static_cast<std::span<const uint64_t>*>(result) = {std::bit_cast<const uint64_t*>(zeros),
-                                                              (start + segment.p_memsz - zeros) / kWordBytes};
+          found = {std::bit_cast<const uint64_t*>(zeros), (start + segment.p_memsz - zeros) / kWordBytes};
         }
         return 0;
       },
-      &found);
-  return found;
+      &search);
+  return search.found;
 }
 
 }  // namespace

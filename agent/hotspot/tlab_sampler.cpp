@@ -337,6 +337,8 @@ TlabSampler::TlabSampler(const Vm& vm, const std::function<void()>& attach, cons
 }
 
 void TlabSampler::prepare() {
+  // The process's first use of our thread-local data takes the loader's lock, which a hook must never wait for.
+  thread_state = {};
   if (vm_.traits.has_eden_shortcuts) shortcuts_.emplace(vm_.structs, vm_.flags, vm_.walker.interpreter());
   counted_bytes = 0;
 }
