@@ -53,7 +53,9 @@ void Host::connect(JavaVM* java) {
   if (jvmti != nullptr) return;
   java_vm = java;
   void* environment = nullptr;
-  if (java->GetEnv(&environment, JVMTI_VERSION_1_2) != JNI_OK) throw hotspot::Unsupported("this JVM has no JVMTI 1.2");
+  const jint result = java->GetEnv(&environment, JVMTI_VERSION_1_2);
+  if (result == JNI_EDETACHED) throw hotspot::Unsupported("this JVM is still starting; try again in a moment");
+  if (result != JNI_OK) throw hotspot::Unsupported("this JVM has no JVMTI 1.2");
   auto* made = static_cast<jvmtiEnv*>(environment);
 
   jvmtiCapabilities capabilities{};

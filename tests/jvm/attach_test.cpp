@@ -124,11 +124,31 @@ TEST(Attaching, NeverSignalsAJvmWhoseAttachMechanismIsOff) {
 TEST(Attaching, WorksUnderXrsAndWhileTheJvmIsStarting) {
   Service quiet(Target().java("-Xrs " + checkout));
   expect_attach_works(quiet);
-  for (int i = 0; i < 5; ++i) {
-    Subprocess starting(Target().java(checkout));
-    EXPECT_EQ(tenure({"report", starting.pid_text(), "-d", "0s"}).status, 0);
+  for (const Target& target : targets({Collector::parallel})) {
+    Subprocess starting(target.java(checkout));
+    const Outcome outcome = tenure({"report", starting.pid_text(), "-d", "0s"});
+    ASSERT_EQ(outcome.status, 0) << target.jdk << outcome.err;
     starting.await_output("ready");
     EXPECT_THAT(starting.out(), Not(HasSubstr("thread dump")));
+  }
+}
+
+TEST(Attaching, WaitsForAStartingJvmThatPublishesNoCounters) {
+  Subprocess starting(Target{"17"}.java("-XX:+PerfDisableSharedMem " + checkout));
+  // A very busy machine can outlast the wait; the user is then told to try again.
+  const Outcome outcome = tenure({"report", starting.pid_text(), "-d", "0s"});
+  EXPECT_TRUE(outcome.status == 0 || outcome.err.find("try again") != std::string::npos) << outcome.err;
+  starting.await_output("ready");
+  EXPECT_THAT(starting.out(), Not(HasSubstr("thread dump")));
+}
+
+// An agent that takes the loader's locks in the wrong order hangs about every second JVM here.
+TEST(Attaching, WorksWhileTheJvmLoadsNativeLibraries) {
+  for (const Target& target : targets({Collector::serial, Collector::g1})) {
+    Service service(target.java(kSmallHeap + ("NativeLoads " + scratch_path(".so").string())));
+    const Outcome outcome = tenure({"report", service.pid_text(), "-d", "0s"});
+    ASSERT_EQ(outcome.status, 0) << target.jdk << outcome.err;
+    service.expect_unharmed();
   }
 }
 

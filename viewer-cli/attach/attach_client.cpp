@@ -58,9 +58,9 @@ std::optional<Descriptor> connect_to_agent(const Process& process) {
 
 JvmProcess require_started_jvm(pid_t pid) {
   std::optional<JvmProcess> jvm;
-  wait_until(5s, [&] {
+  wait_until(kPatience, [&] {
     jvm = JvmProcess::inspect(require_process(pid));
-    return !jvm || !jvm->is_starting;
+    return !jvm || !jvm->may_be_starting;
   });
   if (!jvm) refuse(pid, std::format("it is '{}', not a JVM; `tenure ps` lists the JVMs", require_process(pid).name));
   if (!jvm->obstacle.empty()) refuse(pid, jvm->obstacle);

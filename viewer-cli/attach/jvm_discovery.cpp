@@ -24,6 +24,7 @@ namespace fs = std::filesystem;
 using Counters = std::map<std::string, std::string>;
 
 constexpr std::string_view kAtLaunch = "restart it under `tenure run`";
+constexpr std::chrono::seconds kLongStart{2};  // the JVM's own, which mostly takes a tenth of a second
 
 // The target chooses these names, so anything but a small plain file is passed over.
 std::string read_inside(const Process& process, const fs::path& path, uint64_t largest = 4 * kMiB) {
@@ -181,14 +182,17 @@ std::string attach_obstacle(JvmProcess& jvm, const Options& options, Counters& c
     return std::format("it runs with -XX:-EnableDynamicAgentLoading; {}", kAtLaunch);
   jvm.warns_of_agents = (jvm.version.starts_with("21") || jvm.version.starts_with("25")) &&
                         !options.switch_of("EnableDynamicAgentLoading");
+  // The JVM catches SIGQUIT before it is whole. It then still removes any attach socket, and turns agents away.
+  const std::string& whole_at = counters["sun.rt.createVmEndTime"];
+  const bool is_starting = whole_at == "0" || (!jvm.listens_for_attach && !jvm.process.catches_sigquit);
+  jvm.may_be_starting = is_starting || (whole_at.empty() && jvm.process.age() < kLongStart);
+  if (is_starting) return "it is still starting; try again in a moment";
   std::error_code missing;
   if (jvm.listens_for_attach) {
     if (fs::exists(fs::symlink_status(attach_socket_path(jvm.process), missing))) return "";
     return std::format("its attach socket /tmp/.java_pid{} has been deleted, and it makes only one; {}",
                        jvm.process.own_pid, kAtLaunch);
   }
-  jvm.is_starting = !jvm.process.catches_sigquit || counters["sun.rt.vmInitDoneTime"] == "0";
-  if (jvm.is_starting) return "it is still starting; try again in a moment";
   if (abilities.empty() && !files.has("/libjli.so")) {
     return "it is embedded in another program and publishes no counters, so attaching cannot be shown to be safe; "
            "start it with -XX:+StartAttachListener";

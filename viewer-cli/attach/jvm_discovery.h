@@ -17,7 +17,7 @@ struct JvmProcess {
   bool has_agent = false;
   bool has_agent_library = false;
   bool listens_for_attach = false;
-  bool is_starting = false;
+  bool may_be_starting = false;
   bool warns_of_agents = false;
   // Why it cannot be attached to, and the next step.
   std::string obstacle;

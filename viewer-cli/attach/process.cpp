@@ -68,6 +68,20 @@ std::string Process::variable(std::string_view variable_name) const {
   return "";
 }
 
+std::chrono::duration<double> Process::age() const {
+  // The second field is the name, which can hold anything. The start, in ticks since boot, is the 22nd.
+  const std::string stat = read_file(proc("stat"));
+  std::istringstream fields(stat.substr(stat.rfind(')') + 1));
+  std::string skipped;
+  for (int field = 3; field < 22; ++field) fields >> skipped;
+  double started = 0;
+  fields >> started;
+  timespec now{};
+  ::clock_gettime(CLOCK_BOOTTIME, &now);
+  return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec) -
+         std::chrono::duration<double>(started / static_cast<double>(::sysconf(_SC_CLK_TCK)));
+}
+
 bool Process::can_be_inspected() const {
   std::error_code denied;
   return !std::filesystem::read_symlink(proc("root"), denied).empty();

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -21,6 +22,7 @@ struct Process {
   [[nodiscard]] std::filesystem::path inside(const std::filesystem::path& path) const;
   [[nodiscard]] std::vector<std::string> arguments() const;
   [[nodiscard]] std::string variable(std::string_view variable_name) const;
+  [[nodiscard]] std::chrono::duration<double> age() const;
   [[nodiscard]] bool can_be_inspected() const;
 
   pid_t pid = 0;
