@@ -54,11 +54,11 @@ std::vector<double> at_regular_gaps(const std::vector<double>& seen) {
 
 }  // namespace
 
-std::optional<Batches> Batches::find(const Recording& recording, double sample_scale,
-                                     const std::function<double(const Collection&)>& alive_after) {
+std::optional<Batches> Batches::find(const Recording& recording, std::span<const Residents> residents,
+                                     double sample_scale, const std::function<double(const Collection&)>& alive_after) {
   std::vector<Residents> ending;
   std::vector<Residents> filling;
-  for (const Residents& gc : residents_at_each_gc(recording)) (ended_a_batch(gc) ? ending : filling).push_back(gc);
+  for (const Residents& gc : residents) (ended_a_batch(gc) ? ending : filling).push_back(gc);
   constexpr size_t kFewest = 6;
   // A collection of old also lets go of all that its dead objects held.
   const auto looks =

@@ -13,8 +13,8 @@ class Batches {
  public:
   // Empty unless nearly all that survives is in such batches, and most outlast a GC cycle. `alive_after` gives the
   // bytes that a collection found alive.
-  static std::optional<Batches> find(const Recording& recording, double sample_scale,
-                                     const std::function<double(const Collection&)>& alive_after);
+  static std::optional<Batches> find(const Recording& recording, std::span<const Residents> residents,
+                                     double sample_scale, const std::function<double(const Collection&)>& alive_after);
 
   // Of what was born between two clocks, on the clock of the collections.
   [[nodiscard]] double alive(double from, double to, double now) const;

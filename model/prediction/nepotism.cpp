@@ -4,7 +4,6 @@
 #include <cmath>
 #include <set>
 
-#include "model/prediction/residents.h"
 #include "model/units.h"
 
 namespace tenure::model {
@@ -33,11 +32,12 @@ bool ends_at_promotion(const Nepotism& found, const LifetimeTable& lifetimes) {
 
 }  // namespace
 
-std::optional<Nepotism> Nepotism::find(const Recording& recording, const LifetimeTable& lifetimes) {
+std::optional<Nepotism> Nepotism::find(const Recording& recording, std::span<const Residents> residents,
+                                       const LifetimeTable& lifetimes) {
   std::vector<Residents> young;
   std::vector<Residents> full;
   AgeTable ages;
-  for (const Residents& gc : residents_at_each_gc(recording)) {
+  for (const Residents& gc : residents) {
     if (gc.before == 0) continue;
     (gc.collection->measured.full_collections == 0 ? young : full).push_back(gc);
     add_each(ages, gc.collection->estimated.age_bytes);

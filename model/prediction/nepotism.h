@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "model/prediction/lifetime_table.h"
+#include "model/prediction/residents.h"
 
 namespace tenure::model {
 
@@ -16,7 +17,8 @@ struct Nepotism {
   };
 
   // Empty if the recording rules it out.
-  static std::optional<Nepotism> find(const Recording& recording, const LifetimeTable& lifetimes);
+  static std::optional<Nepotism> find(const Recording& recording, std::span<const Residents> residents,
+                                      const LifetimeTable& lifetimes);
 
   [[nodiscard]] bool bears_on(Reading reading) const { return sign != Sign::none || reading == Reading::shortest; }
 

@@ -12,6 +12,8 @@ namespace tenure::model {
 
 namespace {
 
+constexpr double kUnknown = -1;
+
 struct Part {
   double share = 0;  // of the stretch's survivors, by the curves
   double expected_bytes = 0;
@@ -32,63 +34,81 @@ std::array<Part, kNewbornParts> parts_of(const SurvivorFlow::Stretch& stretch, c
   return parts;
 }
 
-}  // namespace
-
-std::vector<SurvivorFlow::Stretch> SurvivorFlow::divided(std::vector<Stretch> stretches, const LifetimeTable& lifetimes,
-                                                         double sample_bytes) {
+// How much of the difference between the parts is not the samples' own noise.
+double real_share_of_spread(std::span<const SurvivorFlow::Stretch> stretches, const LifetimeTable& lifetimes,
+                            double sample_bytes) {
   double by_chance = 0;
   double spread = 0;
-  for (const Stretch& stretch : stretches) {
+  for (const SurvivorFlow::Stretch& stretch : stretches) {
     for (const Part& part : parts_of(stretch, lifetimes)) {
       by_chance += sample_bytes * part.expected_bytes * (1 - part.share);
       spread += std::pow(part.sampled_bytes - part.expected_bytes, 2);
     }
   }
-  const double real_share = ratio(spread - by_chance, spread);
-  constexpr double kWorthDividing = 0.3;
-  if (real_share < kWorthDividing) return stretches;
+  return ratio(spread - by_chance, spread);
+}
 
-  std::vector<Stretch> all;
-  all.reserve(stretches.size() * kNewbornParts);
+double rate_in(const SurvivorFlow::Stretch& stretch) {
+  return std::max(0.0, ratio(stretch.found_bytes, stretch.expected_bytes));
+}
+
+}  // namespace
+
+SurvivorFlow::SurvivorFlow(std::span<const Stretch> stretches) {
+  for (const Stretch& stretch : stretches) add(stretch.from, stretch.to, rate_in(stretch));
+  take_out_mean();
+}
+
+SurvivorFlow SurvivorFlow::divided(std::span<const Stretch> stretches, const LifetimeTable& lifetimes,
+                                   double sample_bytes) {
+  const double real_share = real_share_of_spread(stretches, lifetimes, sample_bytes);
+  constexpr double kWorthDividing = 0.3;
+  if (real_share < kWorthDividing) return SurvivorFlow(stretches);
+
+  SurvivorFlow flow;
   for (const Stretch& stretch : stretches) {
-    const double length = (stretch.to - stretch.from) / kNewbornParts;
-    double from = stretch.from;
+    double done = 0;
     for (const Part& part : parts_of(stretch, lifetimes)) {
       // A part in which no sample is expected tells nothing.
       const double prior = sample_bytes / 4;
       const double rate = 1 + real_share * (ratio(part.sampled_bytes + prior, part.expected_bytes + prior) - 1);
-      all.push_back({from, std::min(from + length, stretch.to), rate * stretch.found_bytes, stretch.expected_bytes});
-      from = all.back().to;
+      const double from = std::lerp(stretch.from, stretch.to, done / kNewbornParts);
+      flow.add(from, std::lerp(stretch.from, stretch.to, ++done / kNewbornParts), rate * rate_in(stretch));
     }
   }
-  return all;
+  flow.take_out_mean();
+  return flow;
 }
 
-SurvivorFlow::SurvivorFlow(std::span<const Stretch> stretches) {
+void SurvivorFlow::add(double from, double to, double rate) {
+  if (points_.empty() || points_.back().clock != from) points_.push_back({from, kUnknown});
+  points_.push_back({to, rate});
+  ++pieces_;
+}
+
+void SurvivorFlow::take_out_mean() {
   double length = 0;
   double flow = 0;
-  const auto rate_in = [](const Stretch& stretch) {
-    return std::max(0.0, ratio(stretch.found_bytes, stretch.expected_bytes));
-  };
-  for (const Stretch& stretch : stretches) {
-    length += stretch.to - stretch.from;
-    flow += (stretch.to - stretch.from) * rate_in(stretch);
+  for (size_t i = 1; i < points_.size(); ++i) {
+    if (points_[i].value == kUnknown) continue;
+    length += points_[i].clock - points_[i - 1].clock;
+    flow += (points_[i].clock - points_[i - 1].clock) * points_[i].value;
   }
-  if (flow <= 0) return;
+  if (flow <= 0) points_.clear();
   double surplus = 0;
-  for (const Stretch& stretch : stretches) {
-    clocks_.insert(clocks_.end(), {stretch.from, stretch.to});
-    surpluses_.push_back(surplus);
-    surplus += (stretch.to - stretch.from) * (rate_in(stretch) * length / flow - 1);
-    surpluses_.push_back(surplus);
+  double previous = 0;
+  for (auto& [clock, value] : points_) {
+    if (value != kUnknown) surplus += (clock - previous) * (value * length / flow - 1);
+    value = surplus;
+    previous = clock;
   }
 }
 
 double SurvivorFlow::surplus_until(double clock) const {
-  const auto next = static_cast<size_t>(std::ranges::upper_bound(clocks_, clock) - clocks_.begin());
-  if (next == 0 || next == clocks_.size()) return 0;
-  const double along = ratio(clock - clocks_[next - 1], clocks_[next] - clocks_[next - 1]);
-  return surpluses_[next - 1] + along * (surpluses_[next] - surpluses_[next - 1]);
+  const auto next = std::ranges::upper_bound(points_, clock, {}, &Point::clock);
+  if (next == points_.begin() || next == points_.end()) return 0;
+  const Point& last = *std::prev(next);
+  return std::lerp(last.value, next->value, ratio(clock - last.clock, next->clock - last.clock));
 }
 
 double SurvivorFlow::mean_rate(double from, double to) const {
@@ -96,8 +116,8 @@ double SurvivorFlow::mean_rate(double from, double to) const {
 }
 
 double SurvivorFlow::resolution() const {
-  if (clocks_.empty()) return std::numeric_limits<double>::infinity();
-  return 2 * (clocks_.back() - clocks_.front()) / real(clocks_.size());
+  if (points_.empty()) return std::numeric_limits<double>::infinity();
+  return (points_.back().clock - points_.front().clock) / real(pieces_);
 }
 
 }  // namespace tenure::model

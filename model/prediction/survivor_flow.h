@@ -1,7 +1,7 @@
 #pragma once
 
+#include <deque>
 #include <span>
-#include <vector>
 
 #include "model/prediction/lifetime_table.h"
 
@@ -20,24 +20,28 @@ class SurvivorFlow {
     std::span<const uint64_t> newborn_bytes;  // as in `Estimated`
   };
 
-  // Splits each stretch into the parts that its samples were born in, if they differ by more than samples of
-  // `sample_bytes` do by chance.
-  static std::vector<Stretch> divided(std::vector<Stretch> stretches, const LifetimeTable& lifetimes,
-                                      double sample_bytes);
-
   SurvivorFlow() = default;
   // They must be in order. Between and beyond them the rate is 1.
   explicit SurvivorFlow(std::span<const Stretch> stretches);
+  // Splits each stretch into the parts that its samples were born in, if they differ by more than samples of
+  // `sample_bytes` do by chance.
+  static SurvivorFlow divided(std::span<const Stretch> stretches, const LifetimeTable& lifetimes, double sample_bytes);
 
   [[nodiscard]] double mean_rate(double from, double to) const;
   // The usual length of a stretch; infinite if there are none.
   [[nodiscard]] double resolution() const;
 
  private:
+  void add(double from, double to, double rate);
+  void take_out_mean();
   [[nodiscard]] double surplus_until(double clock) const;
 
-  std::vector<double> clocks_;
-  std::vector<double> surpluses_;  // the integral of the rate less 1
+  struct Point {
+    double clock = 0;
+    double value = 0;  // the rate since the point before; once the mean is out, the integral of the rate less 1
+  };
+  std::deque<Point> points_;  // ten hours have millions, which a vector would copy as it grows
+  size_t pieces_ = 0;
 };
 
 }  // namespace tenure::model

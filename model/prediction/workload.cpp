@@ -54,7 +54,6 @@ bool frees_buffers(const Recording& recording, StackId requester) {
 Workload::Workload(const Recording& recording, const Lifetimes& lifetimes)
     : SiteLifetimes(recording, lifetimes),
       sampling_error(relative_error(recording.summary.totals.estimated_promoted)),
-      nepotism(Nepotism::find(recording, all_sites())),
       settings(GcSettings::of(recording.jvm, recording.known_flags)),
       allocated_bytes(real(recording.summary.totals.allocated_bytes)),
       seconds(seconds_of(recording.summary.totals.elapsed_us)),
@@ -66,8 +65,16 @@ Workload::Workload(const Recording& recording, const Lifetimes& lifetimes)
   read_young_collections(recording);
   read_eden_fill(recording);
   compare_with_counts(recording);
-  read_flow(recording);
-  read_batches(recording);
+  const LifetimeTable all = all_sites();
+  read_flow(recording, all);
+  const std::vector<Residents> residents = residents_at_each_gc(recording);
+  batches = Batches::find(recording, residents, amount, [this](const Collection& one) { return found_alive(one); });
+  // Young GCs that see each batch die are not being fooled by dead objects.
+  if (batches) {
+    count_start_up_as_batches();
+  } else {
+    nepotism = Nepotism::find(recording, residents, all);
+  }
   read_old_collections(recording);
 }
 
@@ -157,9 +164,9 @@ double Workload::found_alive(const Collection& collection) const {
                                        : collection.estimated.promoted.bytes * amount);
 }
 
-void Workload::read_flow(const Recording& recording) {
+void Workload::read_flow(const Recording& recording, const LifetimeTable& all) {
   LifetimeTable mortal;
-  mortal.add(all_sites(), amount);
+  mortal.add(all, amount);
   double ageless = 0;
   for (const Site& site : sites) ageless += site.ageless_bytes * amount;
   std::vector<SurvivorFlow::Stretch> stretches;
@@ -195,15 +202,11 @@ void Workload::read_flow(const Recording& recording) {
     stretches[i].expected_bytes += doubt;
   }
   const Estimate& sampled = recording.summary.totals.sampled;
-  flow = SurvivorFlow(SurvivorFlow::divided(std::move(stretches), mortal, ratio(sampled.variance, sampled.bytes)));
+  flow = SurvivorFlow::divided(stretches, mortal, ratio(sampled.variance, sampled.bytes));
 }
 
-void Workload::read_batches(const Recording& recording) {
-  batches = Batches::find(recording, amount, [this](const Collection& collection) { return found_alive(collection); });
-  if (!batches) return;
-  // Young GCs that see each batch die are not being fooled.
-  nepotism.reset();
-  // Nor does a site whose objects die with the batches leave any behind.
+// A site whose objects die with the batches leaves none behind, which its curve alone cannot tell.
+void Workload::count_start_up_as_batches() {
   for (Site& site : sites) {
     const LifetimeTable& longest = site.lifetimes.at(index_of(Reading::longest));
     if (site.id && longest.alive_at(allocated_bytes) < 0.9 * longest.alive_at(kMiB)) site.ageless_bytes = 0;

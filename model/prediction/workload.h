@@ -60,8 +60,8 @@ struct Workload : SiteLifetimes {
   void compare_with_counts(const Recording& recording);
   [[nodiscard]] double in_survivors(const Measured& measured) const;
   [[nodiscard]] double found_alive(const Collection& collection) const;
-  void read_flow(const Recording& recording);
-  void read_batches(const Recording& recording);
+  void read_flow(const Recording& recording, const LifetimeTable& all);
+  void count_start_up_as_batches();
   void read_old_collections(const Recording& recording);
 };
 

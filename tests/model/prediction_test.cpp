@@ -37,7 +37,7 @@ TEST(SurvivorFlow, SamplesPlaceABurstWithinACycleButTheirNoiseDoesNot) {
   LifetimeTable lifetimes;
   lifetimes.add(std::to_array<SurvivalCurve::Step>({{kGiB, 2.0 * kGiB, 1}}), 1, Reading::likely, 4.0 * kGiB, 1);
   const auto flow_of = [&](const std::vector<uint64_t>& newborn) {
-    return SurvivorFlow(SurvivorFlow::divided({{0, 8.0 * kMiB, 1, 1, newborn}}, lifetimes, 1));
+    return SurvivorFlow::divided(std::array{SurvivorFlow::Stretch{0, 8.0 * kMiB, 1, 1, newborn}}, lifetimes, 1);
   };
   EXPECT_NEAR(flow_of({0, 0, 800}).mean_rate(2.0 * kMiB, 3.0 * kMiB), 8, 0.1);
   EXPECT_DOUBLE_EQ(flow_of({110, 90, 110, 90, 110, 90, 110, 90}).mean_rate(0, kMiB), 1);
