@@ -91,6 +91,8 @@ def judge_advice(workloads: list[grid.Workload]) -> None:
         if not advice["choices"]:
             rows.append([workload.name, collector, advice["advice"], "", "", ""])
             continue
+        for choice in advice["choices"]:
+            jvm.java(grid.bad_flags(workload, collector) + choice["flags"], "-version")
         flags = advice["choices"][0]["flags"]
         before = grid.real(workload, grid.bad_flags(workload, collector), 8)
         after = grid.real(workload, grid.bad_flags(workload, collector) + flags, 8)

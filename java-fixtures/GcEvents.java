@@ -42,6 +42,7 @@ public final class GcEvents {
     for (int i = 0; i < 2048; i++) KEPT.add(new byte[496]);
     switch (args[0]) {
       case "system": cleanUp(); break;
+      case "twice": cleanUp(); cleanUp(); break;
       case "histogram": histogram(); break;
       case "lastHistogram": histogram(); return;
       case "locker": gcLocker(); break;

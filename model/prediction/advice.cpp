@@ -19,7 +19,7 @@ struct Candidate {
 // What full GCs move into old, if that is much and most of them are calls to System.gc().
 double swept_by_calls(const Workload& workload, const Outcome& present) {
   const auto calls = static_cast<double>(std::ranges::count_if(workload.forced, &Workload::ForcedGc::explicit_call));
-  const double swept = present.by_cause.at(index_of(PromotionCause::full_gc));
+  const double swept = present.swept_bytes();
   return calls > std::max(1.0, present.old_collections) && swept > present.promoted_bytes / 4 ? swept : 0;
 }
 
@@ -86,21 +86,24 @@ GcSettings with(const Workload& workload, const Options& options) {
   return settings;
 }
 
+Candidate tried(const Workload& workload, const Options& options, uint64_t young) {
+  const Variation unlucky{Reading::longest, 1.05 + 2 * workload.sampling_error, 1.2};
+  const GcSettings settings = with(workload, options);
+  const Outcome likely = simulate_heap(workload, settings);
+  return {options, young, (likely.promoted_bytes + simulate_heap(workload, settings, unlucky).promoted_bytes) / 2,
+          likely.pause_seconds};
+}
+
 std::vector<Candidate> try_settings(const Workload& workload, const Prediction& present, uint64_t heap,
                                     const Options& common) {
-  const Variation unlucky{Reading::longest, 1.05 + 2 * workload.sampling_error, 1.2};
   std::vector<Candidate> candidates;
   for (const uint64_t young : young_sizes(present, heap)) {
     for (const Options& survivors : survivor_options(workload)) {
       for (const Options& regions : region_options(present, heap)) {
-        Candidate candidate{common, young};
+        Options options = common;
         for (const Options& more : {Options{std::format("-Xmn{}m", young / kMiB)}, survivors, regions})
-          candidate.options.insert(candidate.options.end(), more.begin(), more.end());
-        const GcSettings settings = with(workload, candidate.options);
-        const Outcome likely = simulate_heap(workload, settings);
-        candidate.promoted = (likely.promoted_bytes + simulate_heap(workload, settings, unlucky).promoted_bytes) / 2;
-        candidate.pause = likely.pause_seconds;
-        candidates.push_back(std::move(candidate));
+          options.insert(options.end(), more.begin(), more.end());
+        candidates.push_back(tried(workload, options, young));
       }
     }
   }
@@ -121,7 +124,6 @@ const Candidate* best_of(const std::vector<const Candidate*>& candidates, double
 Advice advise(const Workload& workload, Verdict verdict, std::optional<uint64_t> heap_budget) {
   Advice advice{.kind = Advice::Kind::change_nothing, .present = predict(workload, workload.settings)};
   const Outcome& now = advice.present.likely;
-  advice.promoted_bytes = now.promoted_bytes;
   constexpr double kNegligibleShare = 0.001;
   if (verdict == Verdict::growing) advice.kind = Advice::Kind::change_code;
   if (now.young_collections == 0 && verdict == Verdict::undetermined) advice.kind = Advice::Kind::record_more;
@@ -134,14 +136,14 @@ Advice advise(const Workload& workload, Verdict verdict, std::optional<uint64_t>
   }
   const uint64_t heap = heap_budget.value_or(advice.present.geometry.max_heap);
   Options common = common_options(workload, advice.present, heap);
-  if (swept > 0 && !workload.needs_explicit_gc) {
-    advice.promoted_bytes += swept;
-    common.emplace_back("-XX:+DisableExplicitGC");
-  }
-  if (verdict == Verdict::undetermined && advice.promoted_bytes < kNegligibleShare * workload.allocated_bytes)
-    return advice;
+  const bool stops_calls = swept > 0 && !workload.needs_explicit_gc;
+  const double promoted = now.promoted_bytes + (stops_calls ? swept : 0);
+  if (stops_calls) common.emplace_back("-XX:+DisableExplicitGC");
+  if (verdict == Verdict::undetermined && promoted < kNegligibleShare * workload.allocated_bytes) return advice;
 
-  const std::vector<Candidate> candidates = try_settings(workload, advice.present, heap, common);
+  std::vector<Candidate> candidates = try_settings(workload, advice.present, heap, common);
+  // First, so that it wins a tie: the sizes may need no change.
+  if (stops_calls) candidates.insert(candidates.begin(), tried(workload, common, advice.present.geometry.max_young));
   const auto where = [&](auto holds) {
     std::vector<const Candidate*> chosen;
     for (const Candidate& candidate : candidates) {
@@ -151,8 +153,8 @@ Advice advise(const Workload& workload, Verdict verdict, std::optional<uint64_t>
   };
   // Pause time is the model's weakest figure, so the best choice must save some on paper.
   const auto affordable = [&](const Candidate& candidate) { return candidate.pause <= 0.85 * now.pause_seconds; };
-  const auto helps = [&](const Candidate& candidate) { return candidate.promoted < advice.promoted_bytes * 2 / 3; };
-  const double negligible = advice.promoted_bytes / 200;
+  const auto helps = [&](const Candidate& candidate) { return candidate.promoted < promoted * 2 / 3; };
+  const double negligible = promoted / 200;
   const auto choice = [&](Choice::Merit merit, const Candidate& candidate) {
     return Choice{merit, candidate.options, predict(workload, with(workload, candidate.options))};
   };

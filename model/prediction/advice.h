@@ -15,7 +15,6 @@ struct Advice {
   enum class Kind : uint8_t { change_flags, change_nothing, change_code, record_more };
   Kind kind{};
   Prediction present;
-  double promoted_bytes = 0;    // at present; with what System.gc() moves, if the choices stop that
   bool blames_buffers = false;  // for full GCs that the JDK asks for
   std::vector<Choice> choices;  // the best first
   // A setting that would help, but at the price of more pause time.

@@ -31,6 +31,8 @@ struct Outcome {
   std::array<double, kPromotionCauses> by_cause{};
   std::array<double, kMaxAge> age_bytes{};  // at a mean collection
   std::vector<double> by_site;              // in the order of `Workload::sites`, if asked for
+
+  [[nodiscard]] double swept_bytes() const { return by_cause.at(index_of(PromotionCause::full_gc)); }
 };
 
 Outcome simulate_heap(const Workload& workload, const GcSettings& settings, const Variation& variation = {},

@@ -29,7 +29,8 @@ Outcome observed_outcome(const Recording& recording, const Workload& workload) {
     outcome.mean_threshold += measured.threshold ? real(*measured.threshold) : std::nan("");
   }
   outcome.copied_bytes = ratio(outcome.copied_bytes, seen) * outcome.young_collections;
-  for (double* mean : {&outcome.mean_eden, &outcome.mean_survivor, &outcome.mean_threshold}) *mean = ratio(*mean, seen);
+  for (double* mean : {&outcome.mean_eden, &outcome.mean_survivor, &outcome.mean_threshold})
+    *mean = seen > 0 ? *mean / seen : NAN;
   outcome.old_collections = real(filled_at.size());
   outcome.seconds_between_old_collections =
       filled_at.size() < 2 ? NAN : (filled_at.back() - filled_at.front()) / (outcome.old_collections - 1);

@@ -120,6 +120,22 @@ TEST(Advice, DisablesExplicitGcUnlessDirectBuffersNeedIt) {
   EXPECT_THAT(tenure({"advise", buffers.recording}).out, Not(HasSubstr("DisableExplicitGC")));
 }
 
+TEST(Advice, LeavesTheSizesAloneWhereFullGcsLeaveNoYoungOne) {
+  const Profiled run = profile({"8", Collector::serial}, "-Xms2g -Xmx2g -Xmn1500m GcEvents frequent");
+  ASSERT_EQ(run.total("young_collections"), 0);
+  const Json advice = tenure_json({"advise", run.recording});
+  EXPECT_EQ(advice.at("choices").at(0).at("flags"), Json{"-XX:+DisableExplicitGC"});
+  EXPECT_THAT(advice.at("text").dump(), Not(HasSubstr("a young pause")));
+  EXPECT_THAT(tenure({"predict", run.recording, "--", "-Xmn1g"}).out, HasSubstr("That leaves out what full GCs move"));
+  EXPECT_EQ(tenure_json({"predict", run.recording, "--", "-Xmn1g"}).at("observed").at("mean_eden_bytes"), Json());
+}
+
+TEST(Advice, IsToRemoveTheTriggerOfFullGcsThatComeBeforeEdenFills) {
+  const Profiled run = profile({"8", Collector::serial}, "-Xms2g -Xmx2g -Xmn1500m GcEvents twice");
+  ASSERT_EQ(run.total("young_collections"), 0);
+  EXPECT_THAT(run.report.at("answer").dump(), HasSubstr("Remove their trigger"));
+}
+
 TEST(Advice, WithoutAnOldCollectionTheIntervalIsWideAndSaysWhatToRecord) {
   const Profiled run = profile({"8", Collector::serial}, "-Xms1g -Xmx1g -Xmn24m CheckoutService 3000");
   const Json result = tenure_json({"predict", run.recording, "--", "-Xmn256m"});

@@ -15,26 +15,29 @@ std::string merit_text(model::Choice::Merit merit) {
   return merit == model::Choice::Merit::same_young_size ? "Without a larger young generation" : "Best";
 }
 
-std::string effect_text(const Advice& advice, const Prediction& changed) {
-  const Prediction& present = advice.present;
-  const bool disables_calls = changed.settings.get("DisableExplicitGC") != present.settings.get("DisableExplicitGC");
-  const auto young_pause = [](const Outcome& outcome) {
-    return seconds_text(ratio(outcome.young_pause_seconds, outcome.young_collections));
-  };
-  return std::format(
-      "For the same work the model predicts {} promoted ({}) instead of {}, and {} of pauses instead of {}; a young "
-      "pause takes about {} instead of {}.{}",
-      bytes_text(changed.likely.promoted_bytes), range_of(changed, &Outcome::promoted_bytes, as_bytes),
-      bytes_text(advice.promoted_bytes), seconds_text(changed.likely.pause_seconds),
-      seconds_text(present.likely.pause_seconds), young_pause(changed.likely), young_pause(present.likely),
-      disables_calls ? " Removing the calls to System.gc() is safer than that flag, which also stops the JDK's own "
-                       "call when direct buffers run out."
-                     : "");
+std::string effect_text(const Outcome& observed, const Advice& advice, const Prediction& changed) {
+  const bool disables_calls =
+      changed.settings.get("DisableExplicitGC") != advice.present.settings.get("DisableExplicitGC");
+  const double swept = disables_calls ? observed.swept_bytes() : 0;
+  std::string text =
+      std::format("For the same work the model predicts {} promoted ({}) instead of {}, and {} of pauses instead of {}",
+                  bytes_text(changed.likely.promoted_bytes), range_of(changed, &Outcome::promoted_bytes, as_bytes),
+                  bytes_text(observed.promoted_bytes + swept), seconds_text(changed.likely.pause_seconds),
+                  seconds_text(observed.pause_seconds));
+  if (observed.young_collections > 0 && changed.likely.young_collections > 0) {
+    text += std::format("; a young pause takes about {} instead of {}",
+                        seconds_text(changed.likely.young_pause_seconds / changed.likely.young_collections),
+                        seconds_text(observed.young_pause_seconds / observed.young_collections));
+  }
+  return text + (disables_calls ? ". Removing the calls to System.gc() is safer than that flag, which also stops the "
+                                  "JDK's own call when direct buffers run out."
+                                : ".");
 }
 
 Section eden_section(const Evidence& evidence) {
   const model::Workload& workload = evidence.workload;
-  const Outcome observed = observed_outcome(evidence.recording, workload);
+  const Outcome& observed = evidence.observed;
+  if (std::isnan(observed.mean_eden)) return {};
   Table table({"for half", "for 90%", "<site"});
   size_t rows = 0;
   for (const model::Workload::Site& site : workload.sites) {
@@ -53,16 +56,16 @@ Section eden_section(const Evidence& evidence) {
 
 }  // namespace
 
-std::string advice_sentence(const model::Workload& workload, const Advice& advice) {
+std::string advice_sentence(const model::Workload& workload, const Outcome& observed, const Advice& advice) {
   switch (advice.kind) {
     case Advice::Kind::change_flags: {
       const model::Choice& best = advice.choices.front();
       return std::format("restart with {} after your other flags. {}", joined(best.options),
-                         effect_text(advice, best.prediction));
+                         effect_text(observed, advice, best.prediction));
     }
     case Advice::Kind::change_nothing:
       return std::format("change nothing. {} of allocation is promoted, and little of it needlessly.",
-                         percent_text(ratio(advice.present.likely.promoted_bytes, workload.allocated_bytes)));
+                         percent_text(ratio(observed.promoted_bytes, workload.allocated_bytes)));
     case Advice::Kind::record_more:
       return "record " + how_to_record(workload) + ". This recording does not show how long promoted objects live.";
     default:
@@ -70,11 +73,11 @@ std::string advice_sentence(const model::Workload& workload, const Advice& advic
         return "the JDK forces full GCs to free direct buffers or mapped files. Reuse them, or raise "
                "-XX:MaxDirectMemorySize.";
       }
-      return advice.best_effort
-                 ? std::format("change the code, or trade pause time for promotion with {}. {}",
-                               joined(advice.best_effort->options), effect_text(advice, advice.best_effort->prediction))
-                 : "no flag helps within this heap; change the code to keep these objects for less "
-                   "time, or make fewer.";
+      return advice.best_effort ? std::format("change the code, or trade pause time for promotion with {}. {}",
+                                              joined(advice.best_effort->options),
+                                              effect_text(observed, advice, advice.best_effort->prediction))
+                                : "no flag helps within this heap; change the code to keep these objects for less "
+                                  "time, or make fewer.";
   }
 }
 
@@ -82,13 +85,14 @@ std::string advice_text(const Evidence& evidence, const Advice& advice) {
   std::vector<std::string> paragraphs;
   std::vector<Section> sections;
   if (advice.kind != Advice::Kind::change_flags)
-    paragraphs.push_back("Advice: " + advice_sentence(evidence.workload, advice));
+    paragraphs.push_back("Advice: " + advice_sentence(evidence.workload, evidence.observed, advice));
   if (advice.kind == Advice::Kind::change_code && !advice.blames_buffers && !evidence.workload.sites.empty())
     paragraphs.push_back("- " + site_name(evidence, evidence.workload.sites.front()));
   for (const model::Choice& choice : advice.choices) {
     Table flags({"<"});
     flags.add({joined(choice.options)});
-    sections.push_back({merit_text(choice.merit), {flags}, {effect_text(advice, choice.prediction)}});
+    sections.push_back(
+        {merit_text(choice.merit), {flags}, {effect_text(evidence.observed, advice, choice.prediction)}});
   }
   if (!advice.choices.empty()) {
     paragraphs = prediction_caveats(evidence.workload, advice.choices.front().prediction);

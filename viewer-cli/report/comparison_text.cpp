@@ -14,8 +14,8 @@ std::string comparison_text(const Comparison& comparison) {
   const auto per_gigabyte = [](const Evidence& side, double value) {
     return ratio(value * kGiB, side.workload.allocated_bytes);
   };
-  const Outcome first = observed_outcome(before.recording, before.workload);
-  const Outcome second = observed_outcome(after.recording, after.workload);
+  const Outcome& first = before.observed;
+  const Outcome& second = after.observed;
   Table main({"<", "before", "after", "predicted", "interval"});
   const auto add = [&](const char* name, double Outcome::* figure, Format format) {
     main.add({name, format(per_gigabyte(before, first.*figure)), format(per_gigabyte(after, second.*figure)),

@@ -45,9 +45,7 @@ void add_prediction(Json& json, const Evidence& evidence, const Prediction& pred
                     {"max_threshold", geometry.rules.max_threshold}};
 }
 
-Json observed_json(const Evidence& evidence) {
-  return outcome_json(evidence, observed_outcome(evidence.recording, evidence.workload));
-}
+Json observed_json(const Evidence& evidence) { return outcome_json(evidence, evidence.observed); }
 
 }  // namespace
 
@@ -62,7 +60,7 @@ std::string advice_json(const Evidence& evidence, const model::Advice& advice) {
   constexpr std::array kKinds{"change_flags", "change_nothing", "change_code", "record_more"};
   constexpr std::array kMerits{"best", "least_pause", "same_young_size"};
   Json json{{"advice", kKinds.at(model::index_of(advice.kind))},
-            {"text", advice_sentence(evidence.workload, advice)},
+            {"text", advice_sentence(evidence.workload, evidence.observed, advice)},
             {"choices", Json::array()},
             {"eden_to_die_young", Json::array()},
             {"observed", observed_json(evidence)}};

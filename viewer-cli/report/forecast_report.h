@@ -10,11 +10,15 @@ namespace tenure::viewer {
 // A recording, ready for questions about other flags. The recording must outlive it.
 struct Evidence {
   explicit Evidence(const model::Recording& source)
-      : recording(source), lifetimes(source.summary), workload(source, lifetimes) {}
+      : recording(source),
+        lifetimes(source.summary),
+        workload(source, lifetimes),
+        observed(observed_outcome(source, workload)) {}
 
   const model::Recording& recording;
   model::Lifetimes lifetimes;
   model::Workload workload;
+  model::Outcome observed;
 };
 
 std::string joined(const std::vector<std::string>& words);
@@ -30,7 +34,8 @@ std::string prediction_json(const Evidence& evidence, const model::Prediction& p
                             const std::vector<std::string>& remarks);
 
 // For the report's opening; it follows "Next: ".
-std::string advice_sentence(const model::Workload& workload, const model::Advice& advice);
+std::string advice_sentence(const model::Workload& workload, const model::Outcome& observed,
+                            const model::Advice& advice);
 std::string advice_text(const Evidence& evidence, const model::Advice& advice);
 std::string advice_json(const Evidence& evidence, const model::Advice& advice);
 

@@ -16,7 +16,7 @@ inline std::string json_text(const Json& json) {
   return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-inline int64_t whole_bytes(double bytes) { return std::llround(bytes); }
+inline Json whole_bytes(double bytes) { return std::isfinite(bytes) ? Json(std::llround(bytes)) : Json(); }
 
 inline Json interval_json(model::Range range) { return Json::array({whole_bytes(range.low), whole_bytes(range.high)}); }
 

@@ -137,7 +137,8 @@ std::string cost_sentence(const Report& report) {
 
 std::string best_advice(const Report& report) {
   const model::Workload workload(report.recording, report.diagnosis.lifetimes());
-  return "Next: " + advice_sentence(workload, advise(workload, report.diagnosis.verdict()));
+  return "Next: " + advice_sentence(workload, observed_outcome(report.recording, workload),
+                                    advise(workload, report.diagnosis.verdict()));
 }
 
 std::string step_to_settle(const Report& report) {

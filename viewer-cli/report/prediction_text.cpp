@@ -65,7 +65,7 @@ std::vector<std::string> prediction_caveats(const model::Workload& workload, con
 
 Section prediction_section(const Evidence& evidence, const Prediction& prediction) {
   const model::Workload& workload = evidence.workload;
-  const Outcome observed = observed_outcome(evidence.recording, workload);
+  const Outcome& observed = evidence.observed;
   Table main({"<", "observed", "predicted", "interval"});
   const auto add = [&](const char* name, double Outcome::* figure, Format format) {
     main.add({name, std::isnan(observed.*figure) ? "unknown" : format(observed.*figure),
@@ -89,7 +89,7 @@ Section prediction_section(const Evidence& evidence, const Prediction& predictio
 std::string prediction_text(const Evidence& evidence, const Prediction& prediction,
                             const std::vector<std::string>& remarks) {
   const model::Workload& workload = evidence.workload;
-  const Outcome observed = observed_outcome(evidence.recording, workload);
+  const Outcome& observed = evidence.observed;
   const auto list_table = [&](const char* heading, auto list, size_t most, auto name) {
     Table table({"samples", "predicted", "interval", heading});
     const double least =
@@ -116,13 +116,18 @@ std::string prediction_text(const Evidence& evidence, const Prediction& predicti
                   range_text(ratio(prediction.low.promoted_bytes, workload.allocated_bytes),
                              ratio(prediction.high.promoted_bytes, workload.allocated_bytes), percent_text),
                   percent_text(ratio(observed.promoted_bytes, workload.allocated_bytes)))};
+  if (observed.swept_bytes() > observed.promoted_bytes / 4) {
+    paragraphs.front() += std::format(" That leaves out what full GCs move into old, which was another {}.",
+                                      percent_text(ratio(observed.swept_bytes(), workload.allocated_bytes)));
+  }
   paragraphs.insert(paragraphs.end(), remarks.begin(), remarks.end());
-  return page_text(
-      paragraphs,
-      {prediction_section(evidence, prediction),
-       promotion,
-       {"The survivor space after a mean young GC",
-        {list_table("age", &Outcome::age_bytes, model::kMaxAge, [](size_t i) { return std::to_string(i + 1); })}}});
+  std::vector<Section> sections{prediction_section(evidence, prediction), promotion};
+  if (observed.young_collections + prediction.likely.young_collections > 0) {
+    sections.push_back(
+        {"The survivor space after a mean young GC",
+         {list_table("age", &Outcome::age_bytes, model::kMaxAge, [](size_t i) { return std::to_string(i + 1); })}});
+  }
+  return page_text(paragraphs, sections);
 }
 
 }  // namespace tenure::viewer
