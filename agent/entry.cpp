@@ -5,7 +5,6 @@
 
 #include <future>
 
-#include "agent/jvmti/environment.h"
 #include "agent/log.h"
 #include "agent/session.h"
 #include "agent/transport/server.h"
@@ -87,8 +86,7 @@ void start_session(std::unique_ptr<SessionPlan> plan, JavaVM* java_vm, JNIEnv* j
   std::string failure;
   try {
     host.connect(java_vm);
-    const LocalFrame frame(jni);
-    if (!host.vm) host.vm = std::make_unique<hotspot::Vm>(java_vm, host.jvmti, jni);
+    host.inspect_vm(jni);
   } catch (const hotspot::Unsupported& error) {
     failure = error.what();
   }

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "agent/hotspot/tlab_sampler.h"
+#include "agent/jvmti/environment.h"
 #include "agent/sampling/pause_observer.h"
 
 namespace tenure::agent {
@@ -39,7 +40,10 @@ void JNICALL on_resource_exhausted(jvmtiEnv* /*jvmti*/, JNIEnv* /*jni*/, jint fl
 
 void JNICALL on_vm_death(jvmtiEnv* /*jvmti*/, JNIEnv* jni) {
   hotspot::TlabSampler::count_last_bytes(jni);
-  Host::get().mailbox.post_exit(Mailbox::Exit::orderly);
+  Host& host = Host::get();
+  // Other threads run on while we hold up the exit. A pinned array keeps GCs off, and letting go would start one.
+  if (host.exit_pin != nullptr) jni->GetPrimitiveArrayCritical(host.exit_pin, nullptr);
+  host.mailbox.post_exit(Mailbox::Exit::orderly);
 }
 
 }  // namespace
@@ -78,6 +82,15 @@ void Host::connect(JavaVM* java) {
   jvmti = made;
   // -XX:+ExitOnOutOfMemoryError leaves without telling JVMTI.
   std::ignore = std::atexit([] { Host::get().mailbox.post_exit(Mailbox::Exit::abrupt); });
+}
+
+void Host::inspect_vm(JNIEnv* jni) {
+  if (vm) return;
+  const LocalFrame frame(jni);
+  vm = std::make_unique<hotspot::Vm>(java_vm, jvmti, jni);
+  if (vm->collector != model::Collector::g1 || !vm->traits.g1_hangs_at_exit) return;
+  exit_pin = static_cast<jarray>(jni->NewGlobalRef(jni->NewIntArray(1)));  // NOLINT(*-static-cast-downcast): JNI's way
+  jni->ExceptionClear();
 }
 
 void Host::set_events(bool on) const {

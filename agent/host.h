@@ -19,12 +19,15 @@ struct Host {
 
   // Once. Throws `hotspot::Unsupported`.
   void connect(JavaVM* java);
+  // Once `connect` has worked, in the live phase. Throws `hotspot::Unsupported`.
+  void inspect_vm(JNIEnv* jni);
   // The events that a session needs.
   void set_events(bool on) const;
 
   JavaVM* java_vm = nullptr;
   jvmtiEnv* jvmti = nullptr;
   std::unique_ptr<hotspot::Vm> vm;
+  jarray exit_pin = nullptr;  // where a GC during the JVM's exit could hang it
   Mailbox mailbox;
   ClassCensus classes;
   std::atomic<PauseObserver*> pause_observer{nullptr};

@@ -15,14 +15,15 @@ struct ReleaseTraits {
   bool retires_before_asking;     // a full TLAB is retired before `unsafe_max_tlab_alloc`, not after
   bool g1_age_table_is_late;
   bool g1_humongous_top_spans;  // a humongous object's first region reaches over the rest
+  bool g1_hangs_at_exit;        // a pause can wait for the marking thread after that has been stopped
 };
 
 inline constexpr auto kReleases = std::to_array<ReleaseTraits>({
-    {8, -7, 0, true, false, false, true, true},
-    {11, -8, 0, false, true, false, false, false},
-    {17, -8, 0, false, true, false, false, false},
-    {21, -8, 1, false, true, false, false, false},
-    {25, -8, 1, false, true, true, false, false},
+    {8, -7, 0, true, false, false, true, true, true},
+    {11, -8, 0, false, true, false, false, false, false},
+    {17, -8, 0, false, true, false, false, false, false},
+    {21, -8, 1, false, true, false, false, false, false},
+    {25, -8, 1, false, true, true, false, false, false},
 });
 
 }  // namespace tenure::agent::hotspot

@@ -1,8 +1,12 @@
 // The JVM comes to no harm, and each kind of GC event is counted as its own log counts it.
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include <csignal>
 #include <format>
 #include <regex>
 
+#include "protocol/descriptor.h"
 #include "tests/support/jvm.h"
 
 namespace tenure::test {
@@ -143,6 +147,22 @@ TEST(Launch, AFullDiskEndsTheRecordingAndNotTheProgram) {
   const Outcome outcome = launch("file=/dev/full", "CheckoutService 500");
   EXPECT_EQ(outcome.status, 0);
   EXPECT_EQ(outcome.err, "tenure: cannot write /dev/full: No space left on device; the recording stops here\n");
+}
+
+// A full pipe makes the agent hold up the exit for as long as it ever does.
+TEST(Launch, AJvmThatAllocatesWhileItExitsDoesNotHang) {
+  for (const Target& target : targets({Collector::g1})) {
+    for (const std::string& how : words("exit return")) {
+      const std::string path = scratch_path();
+      ASSERT_EQ(::mkfifo(path.c_str(), S_IRUSR | S_IWUSR), 0);
+      const protocol::Descriptor pipe(::open(path.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
+      while (::write(pipe.get(), path.data(), path.size()) > 0) {
+      }
+      const Outcome outcome = run(target.java(std::format(
+          "-Xmx64m -Xmn4m -XX:InitiatingHeapOccupancyPercent=0 -agentpath:{}=file={} BusyExit {}", kAgent, path, how)));
+      EXPECT_EQ(std::pair(outcome.status, outcome.out + outcome.err), std::pair(0, std::string())) << target.jdk << how;
+    }
+  }
 }
 
 TEST(Run, PassesOnStdioSignalsAndTheExitCode) {
