@@ -46,6 +46,12 @@ public final class GcEvents {
       case "histogram": histogram(); break;
       case "lastHistogram": histogram(); return;
       case "locker": gcLocker(); break;
+      case "lockerForever":
+        new Thread(() -> {
+          Fixture.sleep(300); // by then Eden is mostly full
+          Fixture.ready();
+        }).start();
+        while (true) gcLocker();
       case "metaspace":
         for (int i = 0; i < 6000; i++) Loaders.load("Plugin", "make", 1);
         break;

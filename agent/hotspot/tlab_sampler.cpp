@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <thread>
 #include <utility>
 
 #include "agent/clock.h"
@@ -309,13 +310,24 @@ Address on_allocate(void* heap, size_t words, bool* overhead_limit_exceeded) {
   return object;
 }
 
+// The self-check needs a TLAB. Eden stays full for as long as a JNI critical section keeps the GC off.
+void await_room_in_eden(const Heap& heap) {
+  constexpr int kMostNaps = 400;
+  const auto is_full = [](const auto& eden) { return eden.used + 64 * kKiB > eden.capacity; };
+  for (int naps = 0; naps < kMostNaps && is_full(heap.shape().eden); ++naps)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+}
+
 const Layout* checked_layout(const Vm& vm, const std::function<void()>& attach, const std::function<void()>& detach) {
   auto made =
       std::make_unique<Layout>(vm, HeapVtable(*vm.heap), TlabFields(vm.structs, vm.traits), vm.flags.is_on("ZeroTLAB"));
   constexpr int kTries = 20;
   std::optional<SlowPath> path;
   for (int i = 0; i < kTries && !path; ++i) {
-    if (i > 0) detach();
+    if (i > 0) {
+      detach();
+      await_room_in_eden(*vm.heap);
+    }
     path = find_slow_path(made->vtable, vm.threads, made->tlab, vm.traits, attach);
   }
   self_check(path.has_value(), "the heap's allocation functions do not behave as expected");

@@ -152,6 +152,15 @@ TEST(Attaching, WorksWhileTheJvmLoadsNativeLibraries) {
   }
 }
 
+TEST(Attaching, WorksWhileACriticalSectionKeepsEdenFull) {
+  for (const Target& target : targets({Collector::serial})) {
+    Service service(target.java("-Xms96m -Xmx96m -Xmn16m GcEvents lockerForever"));
+    const Outcome outcome = tenure({"report", service.pid_text(), "-d", "0s"});
+    EXPECT_EQ(outcome.status, 0) << target.jdk << outcome.err;
+    service.expect_unharmed();
+  }
+}
+
 TEST(Attaching, ListsAndProfilesAJvmWithoutACountersFile) {
   Service service(Target{"8", Collector::g1}.java("-XX:+PerfDisableSharedMem " + checkout));
   const Json listed = listing_of(service.pid());
