@@ -38,6 +38,11 @@ bool wait_until(std::chrono::milliseconds patience, Done done) {
   return true;
 }
 
+bool is_gone(pid_t pid) {
+  const std::optional<Process> process = Process::find(pid);
+  return !process || process->has_exited();
+}
+
 Process require_process(pid_t pid) {
   const std::optional<Process> process = Process::find(pid);
   if (!process) refuse(pid, "there is no such process; `tenure ps` lists the JVMs");
@@ -118,11 +123,11 @@ class AttachListener {
     Descriptor socket;
     wait_until(kPatience, [&] {
       socket = connect();
-      return socket || !Process::find(process_.pid);
+      return socket || is_gone(process_.pid);
     });
     // Without an answer the file must stay: a JVM that gets to the signal late would dump its threads.
+    if (socket || is_gone(process_.pid)) ::unlinkat(tmp_.get(), trigger.c_str(), 0);
     if (!socket) refuse(process_.pid, "it did not answer; it may be in a long GC or have exited, so try again");
-    ::unlinkat(tmp_.get(), trigger.c_str(), 0);
     return socket;
   }
 
@@ -168,12 +173,8 @@ std::string failure_in(const std::string& reply) {
          (detail.empty() ? "; its glibc may be older than 2.17, or a security policy forbids it" : ": " + detail);
 }
 
-}  // namespace
-
-Descriptor reach_agent(pid_t pid, const std::string& agent_options) {
-  const Process process = require_process(pid);
-  if (auto socket = connect_to_agent(process)) return std::move(*socket);
-
+Descriptor load_agent(const Process& process, const std::string& agent_options) {
+  const pid_t pid = process.pid;
   // One at a time: a second SIGQUIT would find the listener up, and dump threads. Only the JVM's user and root can
   // open this folder, so nobody else can hold us up.
   const Descriptor turn = open_path(process, process.proc("fd"), O_RDONLY | O_DIRECTORY);
@@ -202,6 +203,20 @@ Descriptor reach_agent(pid_t pid, const std::string& agent_options) {
   });
   if (!agent) refuse(pid, "the JVM reported success, but no agent answers; the JVM's stderr may have the cause");
   return std::move(*agent);
+}
+
+}  // namespace
+
+Descriptor reach_agent(pid_t pid, const std::string& agent_options) {
+  const Process process = require_process(pid);
+  if (auto socket = connect_to_agent(process)) return std::move(*socket);
+  try {
+    return load_agent(process, agent_options);
+  } catch (const std::runtime_error&) {
+    // A JVM on its way out fails in many ways, each of which looks like something else.
+    if (wait_until(100ms, [&] { return is_gone(pid); })) refuse(pid, "it has exited");
+    throw;
+  }
 }
 
 }  // namespace tenure::viewer

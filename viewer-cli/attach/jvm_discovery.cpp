@@ -207,7 +207,7 @@ fs::path attach_socket_path(const Process& process) {
 }
 
 std::string access_obstacle(const Process& process) {
-  if (process.state == 'Z' || process.state == 'X') return "it has exited";
+  if (process.has_exited()) return "it has exited";
   if (::geteuid() != 0 && ::geteuid() != process.user)
     return std::format("it belongs to {}; run tenure as that user or as root", user_name(process.user));
   const ActingAs owner(process, !process.can_be_inspected());

@@ -23,6 +23,7 @@ struct Process {
   [[nodiscard]] std::vector<std::string> arguments() const;
   [[nodiscard]] std::string variable(std::string_view variable_name) const;
   [[nodiscard]] std::chrono::duration<double> age() const;
+  [[nodiscard]] bool has_exited() const { return state == 'Z' || state == 'X'; }
   [[nodiscard]] bool can_be_inspected() const;
 
   pid_t pid = 0;
