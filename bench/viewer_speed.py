@@ -3,8 +3,11 @@
 import os
 import pty
 import signal
+import statistics
 import subprocess
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import jvm
@@ -19,6 +22,9 @@ COMMANDS = [
     ["predict"],
     ["advise"],
 ]
+RUNS = 7
+Cost = tuple[float, int]  # Seconds, and peak memory in KB.
+Measure = Callable[[Path], Cost]
 
 
 def stretched(hours: int) -> Path:
@@ -31,14 +37,14 @@ def stretched(hours: int) -> Path:
     return path
 
 
-def timed(arguments: list[str]) -> str:
+def timed(command: list[str], recording: Path) -> Cost:
     start = time.perf_counter()
-    with subprocess.Popen([jvm.TENURE, *arguments], stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen([jvm.TENURE, *command, recording], stdout=subprocess.DEVNULL) as process:
         usage = os.wait4(process.pid, 0)[2]
-    return f"{time.perf_counter() - start:.2f} s, {usage.ru_maxrss / 1024:.0f} MB"
+    return time.perf_counter() - start, usage.ru_maxrss
 
 
-def first_frame(recording: Path) -> str:
+def first_frame(recording: Path) -> Cost:
     start = time.perf_counter()
     pid, terminal = pty.fork()
     if pid == 0:
@@ -47,7 +53,12 @@ def first_frame(recording: Path) -> str:
         pass
     seconds = time.perf_counter() - start
     os.kill(pid, signal.SIGKILL)
-    return f"{seconds:.2f} s, {os.wait4(pid, 0)[2].ru_maxrss / 1024:.0f} MB"
+    return seconds, os.wait4(pid, 0)[2].ru_maxrss
+
+
+def cell(measure: Measure, recording: Path) -> str:
+    seconds, peaks = zip(*(measure(recording) for _ in range(RUNS)), strict=True)
+    return f"{statistics.median(seconds):.2f} s, {max(peaks) / 1024:.0f} MB"
 
 
 def run() -> None:
@@ -56,5 +67,7 @@ def run() -> None:
         ["Command", "One hour", "Ten hours"],
         ["(size)", *(f"{path.stat().st_size / 2**20:.1f} MB" for path in recordings)],
     ]
-    rows += [[f"`{' '.join(command)}`", *(timed([*command, str(path)]) for path in recordings)] for command in COMMANDS]
-    jvm.print_table([*rows, ["`top`, first frame", *map(first_frame, recordings)]])
+    measures: dict[str, Measure] = {f"`{' '.join(command)}`": partial(timed, command) for command in COMMANDS}
+    measures["`top`, first frame"] = first_frame
+    rows += [[name, *(cell(measure, path) for path in recordings)] for name, measure in measures.items()]
+    jvm.print_table(rows)
