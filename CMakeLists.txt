@@ -1,11 +1,17 @@
-cmake_minimum_required(VERSION 3.28)
+cmake_minimum_required(VERSION 4.4)
 project(tenure VERSION 0.1.0 LANGUAGES C CXX)
 
 set(TENURE_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
 set(TENURE_JDK8 "" CACHE PATH "The JDK 8 that tests run on")
 set(TENURE_JDKS "" CACHE PATH "A folder of other JDKs, each named for its release")
 
-set(CMAKE_CXX_STANDARD 20)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "Tenure needs GCC 16 or later, and this is ${CMAKE_CXX_COMPILER_VERSION}. ./dev build fetches it.")
+endif()
+
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)

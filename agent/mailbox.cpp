@@ -22,7 +22,7 @@ void Mailbox::post_exit(Exit exit) {
 
 void Mailbox::post_exhaustion(model::ExhaustionKind kind) {
   std::unique_lock lock(mutex_);
-  if (!wake_ || std::ranges::count(reported_, kind) > 0) return;
+  if (!wake_ || std::ranges::contains(reported_, kind)) return;
   reported_.push_back(kind);
   mail_.exhaustions.push_back(kind);
   wait_for_reply(lock, 500ms);

@@ -1,7 +1,6 @@
 #include "model/collection.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace tenure::model {
 
@@ -13,8 +12,6 @@ void add_by_index(std::vector<uint64_t>& sums, size_t index, uint64_t bytes) {
 void add_each(std::vector<uint64_t>& sums, const std::vector<uint64_t>& more) {
   for (size_t i = 0; i < more.size(); ++i) add_by_index(sums, i, more[i]);
 }
-
-uint64_t sum_of(const std::vector<uint64_t>& values) { return std::reduce(values.begin(), values.end()); }
 
 void add_at_age(AgeTable& table, uint32_t age, uint64_t bytes) {
   add_by_index(table, std::clamp(age, 1U, kMaxAge) - 1, bytes);

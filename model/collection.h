@@ -40,7 +40,6 @@ using BytesByCause = std::vector<uint64_t>;
 
 void add_by_index(std::vector<uint64_t>& sums, size_t index, uint64_t bytes);
 void add_each(std::vector<uint64_t>& sums, const std::vector<uint64_t>& more);
-uint64_t sum_of(const std::vector<uint64_t>& values);
 
 struct SpaceUse {
   uint64_t used = 0;

@@ -54,7 +54,7 @@ void Profile::on_memory_map(MemoryMap map) {
 }
 
 void Profile::on_exhaustion(const Exhaustion& exhaustion) {
-  if (std::ranges::count(exhaustions_, exhaustion.kind, &Exhaustion::kind) == 0) exhaustions_.push_back(exhaustion);
+  if (!std::ranges::contains(exhaustions_, exhaustion.kind, &Exhaustion::kind)) exhaustions_.push_back(exhaustion);
 }
 
 bool Profile::read_collections(Cursor& cursor, Update& update) const {
@@ -80,7 +80,7 @@ void Profile::read_summary(Cursor& cursor, Update& update) {
   if (!census_.ledger().read(cursor.scan_, update, kEntriesPerUpdate)) return;
   const auto rest = std::span(*cursor.still_alive_).subspan(cursor.still_alive_sent_);
   const auto part = rest.first(std::min(kEntriesPerUpdate, rest.size()));
-  update.still_alive.assign(part.begin(), part.end());
+  update.still_alive.assign_range(part);
   cursor.still_alive_sent_ += part.size();
   if (part.size() < rest.size()) return;
   cursor.still_alive_.reset();

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
+#include <ranges>
 #include <utility>
 
 #include "model/lifetime_bins.h"
@@ -30,7 +30,7 @@ void require_causes(const BytesByCause& bytes) { require(bytes.size() <= kPromot
 
 template <class List, class More>
 void append(List& list, More& more) {
-  list.insert(list.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+  list.append_range(more | std::views::as_rvalue);
 }
 
 }  // namespace

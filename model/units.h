@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <functional>
 
 namespace tenure {
 
@@ -17,6 +19,11 @@ constexpr uint64_t excess(uint64_t value, uint64_t base) { return value > base ?
 constexpr double real(uint64_t value) { return static_cast<double>(value); }
 
 constexpr double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
+
+template <std::ranges::input_range Range>
+constexpr auto sum_of(const Range& values) {
+  return std::ranges::fold_left(values, std::ranges::range_value_t<Range>{}, std::plus{});
+}
 
 constexpr double seconds_of(uint64_t microseconds) { return static_cast<double>(microseconds) / 1e6; }
 

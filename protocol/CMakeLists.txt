@@ -11,9 +11,8 @@ endforeach()
 
 # By file name: Protobuf's CMake targets would bring shared libraries into the agent.
 find_library(UPB libupb.a REQUIRED)
-find_library(UTF8_RANGE libutf8_range.a REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(tenure_protocol STATIC ${sources} ${tables})
 target_include_directories(tenure_protocol SYSTEM PRIVATE ${generated})
-target_link_libraries(tenure_protocol PUBLIC tenure_model PRIVATE ${UPB} ${UTF8_RANGE})
+target_link_libraries(tenure_protocol PUBLIC tenure_model PRIVATE ${UPB})

@@ -5,8 +5,10 @@
 #include <upb/message/accessors.h>
 #include <upb/wire/decode.h>
 #include <upb/wire/encode.h>
+#include <utf8_range.h>
 #include <upb/mem/arena.hpp>
 
+#include <boost/locale/utf.hpp>
 #include <boost/pfr/core.hpp>
 #include <cstring>
 #include <new>
@@ -15,6 +17,15 @@
 #include "protocol/framing.h"
 #include "protocol/pprof.h"
 #include "stream.upb_minitable.h"
+
+// upb checks strings with this. Protobuf has it only in a shared library, and the agent may bring none into a JVM.
+bool utf8_range_IsValid(const char* data, size_t len) {
+  namespace utf = boost::locale::utf;
+  for (const char* const end = data + len; data != end;) {
+    if (!utf::is_valid_codepoint(utf::utf_traits<char>::decode(data, end))) return false;
+  }
+  return true;
+}
 
 namespace tenure::protocol {
 namespace {
@@ -35,8 +46,8 @@ T* allocated(T* pointer) {
 }
 
 template <class T>
-const upb_MiniTable* table_of(const upb_MiniTable* outer, const upb_MiniTableField* field) {
-  return std::is_class_v<T> ? upb_MiniTable_SubMessage(outer, field) : nullptr;
+const upb_MiniTable* table_of(const upb_MiniTableField* field) {
+  return std::is_class_v<T> ? upb_MiniTable_SubMessage(field) : nullptr;
 }
 
 template <class Struct>
@@ -74,7 +85,7 @@ upb_Message* to_message(const Struct& source, const upb_MiniTable* table, upb_Ar
   upb_Message* message = allocated(upb_Message_New(table, arena));
   boost::pfr::for_each_field(source, [&]<class T>(const T& member, size_t index) {
     const upb_MiniTableField* field = upb_MiniTable_GetFieldByIndex(table, static_cast<uint32_t>(index));
-    const upb_MiniTable* inner = table_of<T>(table, field);
+    const upb_MiniTable* inner = table_of<T>(field);
     const auto set = [&](const auto& present) {
       const upb_MessageValue value = to_value(present, inner, arena);
       upb_Message_SetBaseField(message, field, &value);
@@ -97,7 +108,7 @@ template <class Struct>
 void from_message(Struct& target, const upb_Message* message, const upb_MiniTable* table) {
   boost::pfr::for_each_field(target, [&]<class T>(T& member, size_t index) {
     const upb_MiniTableField* field = upb_MiniTable_GetFieldByIndex(table, static_cast<uint32_t>(index));
-    const upb_MiniTable* inner = table_of<T>(table, field);
+    const upb_MiniTable* inner = table_of<T>(field);
     if constexpr (kIsList<T>) {
       const upb_Array* list = upb_Message_GetArray(message, field);
       member.resize(list == nullptr ? 0 : upb_Array_Size(list));

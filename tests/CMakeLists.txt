@@ -8,7 +8,6 @@ endif()
 
 find_package(GTest CONFIG REQUIRED)
 find_package(Protobuf CONFIG REQUIRED)
-find_library(RAPIDCHECK rapidcheck REQUIRED)
 include(GoogleTest)
 
 # Tests spend their time in JVMs, so they are built for a quick compile.
@@ -29,7 +28,7 @@ add_custom_command(
 
 file(GLOB units CONFIGURE_DEPENDS *.cpp agent/*.cpp model/*.cpp protocol/*.cpp viewer-cli/*.cpp)
 add_executable(unit_tests ${units} stream.descriptors)
-target_link_libraries(unit_tests PRIVATE test_support tenure_agent protobuf::libprotobuf ${RAPIDCHECK})
+target_link_libraries(unit_tests PRIVATE test_support tenure_agent protobuf::libprotobuf)
 
 file(GLOB jvm CONFIGURE_DEPENDS jvm/*.cpp)
 add_executable(jvm_tests ${jvm})
@@ -38,7 +37,7 @@ add_dependencies(jvm_tests fixtures)
 
 foreach(tests unit_tests jvm_tests)
   add_dependencies(${tests} tenure)
-  gtest_discover_tests(${tests} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
+  gtest_discover_tests(${tests} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
 endforeach()
 
 # Compiled here so that the lint sees them; only Clang can link them.

@@ -5,20 +5,20 @@ find_program(NPM npm REQUIRED)
 set(page ${CMAKE_CURRENT_SOURCE_DIR}/html)
 add_custom_command(
   OUTPUT charts.stamp
-  COMMAND ${CMAKE_COMMAND} -E copy ${page}/package.json .
-  COMMAND ${NPM} install --silent --ignore-scripts --no-package-lock --no-audit --no-fund
+  COMMAND ${CMAKE_COMMAND} -E copy ${page}/package.json ${page}/package-lock.json .
+  COMMAND ${NPM} ci --loglevel=error --engine-strict --ignore-scripts --no-audit --no-fund
   COMMAND ${CMAKE_COMMAND} -E touch charts.stamp
-  DEPENDS html/package.json VERBATIM)
+  DEPENDS html/package.json html/package-lock.json VERBATIM)
 add_custom_command(
-  OUTPUT page-styles.css page-scripts.js
+  OUTPUT page-bundle.css page-bundle.js
   COMMAND bash ${page}/bundle ${page}
   DEPENDS charts.stamp html/bundle html/page.css html/page.js VERBATIM)
-set_source_files_properties(report/html_report.cpp PROPERTIES OBJECT_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/page-scripts.js
-                                                              COMPILE_OPTIONS "-Wa,-Iviewer-cli")
+set_source_files_properties(html/page_bundle.c PROPERTIES OBJECT_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/page-bundle.js
+                                                          COMPILE_OPTIONS --embed-dir=${CMAKE_CURRENT_BINARY_DIR})
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/viewer-cli/(main\\.cpp|tui/[^/]*)$")
-add_library(tenure_viewer STATIC ${sources} page-scripts.js)
+add_library(tenure_viewer STATIC ${sources} html/page_bundle.c page-bundle.js)
 target_link_libraries(tenure_viewer PUBLIC tenure_protocol pthread PRIVATE ${ZLIB})
 
 add_executable(tenure main.cpp)

@@ -32,8 +32,7 @@ std::string read_small_file(const std::string& path) {
   text.resize(static_cast<size_t>(file.read(text.data(), std::ssize(text)).gcount()));
   if (!file.eof() && text.empty()) protocol::throw_errno("cannot read " + path);
   if (text.size() > kMiB) fail("cannot read {}: it is over the limit of 1 MB", path);
-  if (text.find('\0') != std::string::npos)
-    fail("cannot read {}: it is not UTF-8 text; if it is UTF-16, save it as UTF-8", path);
+  if (text.contains('\0')) fail("cannot read {}: it is not UTF-8 text; if it is UTF-16, save it as UTF-8", path);
   return text;
 }
 

@@ -43,7 +43,7 @@ void add_pasted(std::vector<std::string> words, uint32_t release, bool from_file
     const std::string path = word->substr(word->starts_with('@') ? 1 : 0);
     if (const size_t equals = word->find("=-"); !word->starts_with('-') && equals != std::string::npos) {
       add_pasted(split_options(word->substr(equals + 1)), release, true, options);  // JAVA_OPTS="-Xmx1g ..."
-    } else if (*word == "-jar" || std::ranges::find(kTakeValue, *word) != kTakeValue.end()) {
+    } else if (*word == "-jar" || std::ranges::contains(kTakeValue, *word)) {
       i = *word == "-jar" ? words.size() : i + 1;
     } else if (word->starts_with('-')) {
       options.push_back(*word);
@@ -54,7 +54,7 @@ void add_pasted(std::vector<std::string> words, uint32_t release, bool from_file
     }
   }
   const JavaCommand parsed = parse_java_command(command, read_small_file);
-  options.insert(options.end(), parsed.options.begin(), parsed.options.end());
+  options.append_range(parsed.options);
 }
 
 }  // namespace
@@ -103,13 +103,13 @@ JavaCommand parse_java_command(const std::vector<std::string>& arguments, const 
     if (from_file && files++ < kMostFiles) {
       const std::vector<std::string> more =
           split_options(read(word.substr(word.starts_with('@') ? 1 : word.find('=') + 1)));
-      rest.insert(rest.begin(), more.begin(), more.end());
+      rest.prepend_range(more);
     } else if (word.starts_with("-XX:Flags=")) {
       // Its flags lack the prefix, and yield to all others.
       std::vector<std::string> flags = split_options(read(word.substr(word.find('=') + 1)));
       for (std::string& flag : flags) flag.insert(0, "-XX:");
-      command.options.insert(command.options.begin(), flags.begin(), flags.end());
-    } else if (std::ranges::find(kTakeValue, word) != kTakeValue.end() && !rest.empty()) {
+      command.options.insert_range(command.options.begin(), flags);
+    } else if (std::ranges::contains(kTakeValue, word) && !rest.empty()) {
       rest.pop_front();
     } else if (word.starts_with('-') || word.starts_with('$')) {  // a pasted line may have shell variables
       command.options.push_back(word);

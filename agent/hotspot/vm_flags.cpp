@@ -143,7 +143,7 @@ std::vector<model::Flag> VmFlags::effective() const {
   for (const Entry& entry : entries_) {
     const auto origin_bits = load<uint32_t>(entry.origin);
     const FlagOrigin origin = origin_of(origin_bits);
-    if (origin == FlagOrigin::by_default && std::ranges::find(kGcFlags, entry.name) == kGcFlags.end()) continue;
+    if (origin == FlagOrigin::by_default && !std::ranges::contains(kGcFlags, entry.name)) continue;
     const uint64_t bits = bits_of(entry);
     std::string value = std::to_string(bits);
     if (entry.type == Type::boolean) value = bits != 0 ? "true" : "false";

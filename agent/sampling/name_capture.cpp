@@ -53,7 +53,7 @@ bool NameCapture::define_stack(uint64_t key, std::span<const hotspot::MachineFra
   size_t bytes = kDefinitionBytes + frames.size() * sizeof(uint64_t);
   for (const hotspot::MachineFrame& frame : frames) {
     definition.frame_keys.push_back(frame.key);
-    if (frames_.contains(frame.key) || std::ranges::count(definition.new_frames, frame.key, &FrameDefinition::key) > 0)
+    if (frames_.contains(frame.key) || std::ranges::contains(definition.new_frames, frame.key, &FrameDefinition::key))
       continue;
     definition.new_frames.push_back({frame.key, vm_.walker.describe(frame)});
     bytes += definition.new_frames.back().frames.size() * kSourceFrameBytes;

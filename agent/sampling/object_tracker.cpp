@@ -116,7 +116,7 @@ void ObjectTracker::line_up_old() {
 
 std::vector<Fate> ObjectTracker::observe(bool read_headers, bool only_young) {
   const std::span<const SampleId> born = fresh();
-  young_.insert(young_.end(), born.begin(), born.end());
+  young_.append_range(born);
   free_.resize(free_.size() - born.size());
   taken_.store(0, std::memory_order_relaxed);
 

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "model/lifetime_bins.h"
+#include "model/units.h"
 
 namespace tenure::model {
 namespace {
@@ -65,7 +66,7 @@ std::vector<double> fit(const std::vector<Observation>& observations, size_t ste
     }
     if (moved < kSettled) break;
   }
-  const double total = std::reduce(shares.begin(), shares.end());
+  const double total = sum_of(shares);
   for (double& share : shares) share /= total;
   return shares;
 }

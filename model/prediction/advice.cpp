@@ -102,7 +102,7 @@ std::vector<Candidate> try_settings(const Workload& workload, const Prediction& 
       for (const Options& regions : region_options(present, heap)) {
         Options options = common;
         for (const Options& more : {Options{std::format("-Xmn{}m", young / kMiB)}, survivors, regions})
-          options.insert(options.end(), more.begin(), more.end());
+          options.append_range(more);
         candidates.push_back(tried(workload, options, young));
       }
     }

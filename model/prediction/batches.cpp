@@ -65,8 +65,8 @@ std::optional<Batches> Batches::find(const Recording& recording, std::span<const
       std::ranges::count_if(recording.collections, [](const Collection& one) { return one.estimated.saw_old; });
   if (ending.size() < kFewest + static_cast<size_t>(looks) || filling.size() < std::max(kFewest, ending.size() / 4))
     return std::nullopt;
-  const Residents ended = sum_of(ending);
-  const Residents filled = sum_of(filling);
+  const Residents ended = combined(ending);
+  const Residents filled = combined(filling);
   double rate = 0;
   for (const Residents& gc : filling) rate += newborn(gc) / filled.cycle_bytes;
 

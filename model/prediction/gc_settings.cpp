@@ -55,7 +55,7 @@ constexpr auto kCollectors =
                                                            {"UseParallelOldGC", Collector::parallel}});
 
 bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
-  return std::ranges::any_of(parts, [&](std::string_view part) { return text.find(part) != std::string_view::npos; });
+  return std::ranges::any_of(parts, [&](std::string_view part) { return text.contains(part); });
 }
 
 bool bears_on_gc(std::string_view name) {
@@ -198,8 +198,7 @@ class OptionReader {
     const bool is_switch = option.starts_with("-XX:+") || option.starts_with("-XX:-");
     const std::string_view body = std::string_view(option).substr(is_switch ? 5 : 4);
     const std::string_view name = body.substr(0, body.find('='));
-    const bool known =
-        settings_.known_flags.empty() || settings_.known_flags.find(std::format(" {} ", name)) != std::string::npos;
+    const bool known = settings_.known_flags.empty() || settings_.known_flags.contains(std::format(" {} ", name));
     const auto* collector = std::ranges::find(kCollectors, name, &std::pair<std::string_view, Collector>::first);
     const auto* flag = std::ranges::find(kModelled, name, &ModelledFlag::name);
     if (!known || (collector == kCollectors.end() && flag == kModelled.end())) {
@@ -223,7 +222,7 @@ class OptionReader {
   }
 
   void check_unmodelled(const std::string& option, std::string_view name, bool known) const {
-    if (std::ranges::count(settings_.recorded_options, option) > 0) return;
+    if (std::ranges::contains(settings_.recorded_options, option)) return;
     if (name == "UseParNewGC" && option[4] == '+' && known) return;  // what CMS uses anyway
     const std::optional<std::string_view> similar =
         known && !settings_.known_flags.empty() ? std::nullopt : look_alike(name);

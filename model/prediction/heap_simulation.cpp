@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 #include <utility>
 
 #include "model/prediction/size_policy.h"
 #include "model/shadow_metaspace.h"
+#include "model/units.h"
 
 namespace tenure::model {
 namespace {
@@ -358,7 +358,7 @@ double holding_under(const Workload& workload, const GcSettings& settings, const
   const std::vector<LifetimeTable> unheld = site_lifetimes(workload, variation.reading, 0);
   const auto promoted_to_die = [&](const GcSettings& under) {
     const Outcome outcome = Simulation(workload, under, variation, unheld, false).run();
-    double bytes = std::reduce(outcome.by_cause.begin(), outcome.by_cause.end()) - outcome.swept_bytes();
+    double bytes = sum_of(outcome.by_cause) - outcome.swept_bytes();
     for (const Workload::Site& site : workload.sites) bytes -= site.ageless_bytes * workload.amount;
     return std::max(0.0, bytes);
   };

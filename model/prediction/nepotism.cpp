@@ -44,8 +44,8 @@ std::optional<Nepotism> Nepotism::find(const Recording& recording, std::span<con
   }
   constexpr size_t kFewestForSpread = 10;
   if (young.size() < kFewestForSpread) return std::nullopt;
-  const Residents in_young = sum_of(young);
-  const Residents in_full = sum_of(full);
+  const Residents in_young = combined(young);
+  const Residents in_full = combined(full);
   while (!ages.empty() && ages.back() < sum_of(ages) / 100) ages.pop_back();
   Nepotism found{std::min(1.0, ratio(in_young.alive, in_young.before)),
                  std::max(0.0, ratio(in_full.alive, in_full.before)), in_young.cycle_bytes / real(young.size()),

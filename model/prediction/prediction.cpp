@@ -55,7 +55,7 @@ std::string why_ignored(const std::string& flag, const GcSettings& settings, con
     return collector == reader ? "" : std::format("only {} reads it", name_of(reader));
   };
   if (flag.starts_with("G1") || flag == "InitiatingHeapOccupancyPercent") return only(Collector::g1);
-  if (flag.find("CMS") != std::string::npos) return only(Collector::cms);
+  if (flag.contains("CMS")) return only(Collector::cms);
   if (flag == "UseAdaptiveSizePolicy" || flag == "InitialSurvivorRatio") return only(Collector::parallel);
   if ((flag == "MinSurvivorRatio" || flag == "InitialTenuringThreshold") && !geometry.rules.adaptive)
     return "only Parallel's adaptive policy reads it";

@@ -36,7 +36,7 @@ std::vector<Residents> residents_at_each_gc(const Recording& recording) {
   return all;
 }
 
-Residents sum_of(std::span<const Residents> residents) {
+Residents combined(std::span<const Residents> residents) {
   Residents sum;
   for (const Residents& one : residents) {
     sum.before += one.before;

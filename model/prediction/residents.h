@@ -16,6 +16,6 @@ struct Residents {
 
 // For each collection that tells.
 std::vector<Residents> residents_at_each_gc(const Recording& recording);
-Residents sum_of(std::span<const Residents> residents);
+Residents combined(std::span<const Residents> residents);
 
 }  // namespace tenure::model

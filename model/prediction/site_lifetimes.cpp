@@ -108,7 +108,7 @@ Fit fit_group(const Recording& recording, const Lifetimes& lifetimes, const Star
 
 void merge(SiteGroup& pool, const SiteGroup& group) {
   pool.add(group);
-  pool.sites.insert(pool.sites.end(), group.sites.begin(), group.sites.end());
+  pool.sites.append_range(group.sites);
 }
 
 // Few samples, or a pool of sites that have few. Objects that are born old are seen at other times than the rest, and

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 #include <utility>
 
 #include "model/units.h"
@@ -23,7 +22,7 @@ struct Part {
 std::array<Part, kNewbornParts> parts_of(const SurvivorFlow::Stretch& stretch, const LifetimeTable& lifetimes) {
   const double length = stretch.to - stretch.from;
   const double all = lifetimes.alive_up_to(length);
-  const double sampled = real(std::reduce(stretch.newborn_bytes.begin(), stretch.newborn_bytes.end()));
+  const double sampled = real(sum_of(stretch.newborn_bytes));
   std::array<Part, kNewbornParts> parts;
   double with_this = all;
   for (size_t i = 0; i < kNewbornParts; ++i) {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 #include <utility>
 
 #include "model/analysis/old_collections.h"
+#include "model/units.h"
 
 namespace tenure::model {
 namespace {
@@ -25,8 +25,8 @@ struct Line {
 // Least squares, with the base kept between a tenth and two thirds of the mean: pauses that all copy about the same
 // cannot tell the fixed cost from the cost of copying.
 Line fit_pauses(const std::vector<double>& bytes, const std::vector<double>& seconds) {
-  const double mean_bytes = std::reduce(bytes.begin(), bytes.end()) / real(bytes.size());
-  const double mean_seconds = std::reduce(seconds.begin(), seconds.end()) / real(seconds.size());
+  const double mean_bytes = sum_of(bytes) / real(bytes.size());
+  const double mean_seconds = sum_of(seconds) / real(seconds.size());
   double spread = 0;
   double together = 0;
   for (size_t i = 0; i < bytes.size(); ++i) {
@@ -115,7 +115,7 @@ void Workload::read_eden_fill(const Recording& recording) {
   const std::vector<double> fills = recording.eden_fills();
   const auto plausible = [](double fill) { return std::clamp(fill, 0.01, 1.0); };
   const auto learnt = std::span(fills).subspan(from_launch ? std::min(kLearningCollections, fills.size() / 2) : 0);
-  eden_fill = learnt.empty() ? kUsualFill : plausible(std::reduce(learnt.begin(), learnt.end()) / real(learnt.size()));
+  eden_fill = learnt.empty() ? kUsualFill : plausible(sum_of(learnt) / real(learnt.size()));
   if (!from_launch || recording.collections.empty() || recording.missed_collections > 0) return;
   const Measured& first = recording.collections.front().measured;
   const double emptied = real(first.before.value_or(HeapShape{}).eden.used);
@@ -193,11 +193,11 @@ void Workload::read_flow(const Recording& recording, const LifetimeTable& all) {
   // The JVM counts all that is alive. What the curves leave unexplained was carried over from the collection before.
   double unexplained = 0;
   for (const SurvivorFlow::Stretch& stretch : stretches) unexplained += stretch.found_bytes - stretch.expected_bytes;
-  const double still_alive = std::clamp(ratio(unexplained, std::reduce(carried.begin(), carried.end())), 0.0, 1.0);
+  const double still_alive = std::clamp(ratio(unexplained, sum_of(carried)), 0.0, 1.0);
   for (size_t i = 0; i < stretches.size(); ++i) {
     // When ageless objects were born is known only roughly, so beside many of them little can be told of the others.
     const auto near = std::span(ageless_in).first(std::min(ageless_in.size(), i + 2)).subspan(excess(i, 2));
-    const double doubt = std::reduce(near.begin(), near.end());
+    const double doubt = sum_of(near);
     stretches[i].found_bytes += doubt - still_alive * carried[i];
     stretches[i].expected_bytes += doubt;
   }

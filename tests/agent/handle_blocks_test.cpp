@@ -1,9 +1,11 @@
 #include "agent/hotspot/handle_blocks.h"
 
 #include <gtest/gtest.h>
-#include <rapidcheck.h>
 
 #include <array>
+#include <random>
+#include <ranges>
+#include <vector>
 
 namespace tenure::agent::hotspot {
 namespace {
@@ -14,32 +16,43 @@ struct Block {
   Block* next = nullptr;
 };
 
+// Bit N of `live_handles` is for block N + 1.
+void check_chain(size_t between, size_t live_handles, size_t spare) {
+  SCOPED_TRACE(testing::Message() << between << " between, live " << live_handles << ", " << spare << " spare");
+  const char* const deleted = "deleted";
+  // The first, those in between, the one being filled, and some that were set aside before.
+  const size_t filling = between + 1;
+  std::vector<Block> blocks(filling + 1 + spare);
+  std::vector<const Block*> expected;
+  for (size_t i = 0; i <= filling; ++i) {
+    const bool live = i > 0 && (live_handles >> (i - 1) & 1U) != 0;
+    blocks[i] = {{deleted, live ? "live" : deleted}, 2};
+    if (live || i == 0 || i == filling) expected.push_back(&blocks[i]);
+  }
+  for (auto [block, next] : std::views::pairwise(blocks)) block.next = &next;
+
+  const Block* block = blocks.data();
+  HandleBlocks{reinterpret_cast<const char*>(&block), reinterpret_cast<const char*>(&deleted), offsetof(Block, handles),
+               offsetof(Block, used), offsetof(Block, next)}
+      .set_aside_deleted();
+
+  std::vector<const Block*> visited;
+  for (; block != nullptr && block->used > 0; block = block->next) visited.push_back(block);
+  ASSERT_EQ(visited, expected);
+  size_t empty = 0;
+  for (; block != nullptr && block->used == 0; block = block->next) ++empty;
+  ASSERT_EQ(visited.size() + empty, blocks.size());
+}
+
 TEST(HandleBlocks, AGcVisitsEveryBlockWithALiveHandleAndNoBlockIsLost) {
-  EXPECT_TRUE(rc::check([](const std::vector<bool>& has_live_handle) {
-    const char* const deleted = "deleted";
-    // The first, those in between, the one being filled, and some that were set aside before.
-    const size_t filling = has_live_handle.size() + 1;
-    std::vector<Block> blocks(filling + *rc::gen::inRange<size_t>(1, 4));
-    std::vector<const Block*> expected;
-    for (size_t i = 0; i <= filling; ++i) {
-      const bool live = i > 0 && i < filling && has_live_handle[i - 1];
-      blocks[i] = {{deleted, live ? "live" : deleted}, 2};
-      if (live || i == 0 || i == filling) expected.push_back(&blocks[i]);
+  for (size_t spare = 0; spare < 3; ++spare) {
+    for (size_t between = 0; between <= 10; ++between) {
+      for (size_t live = 0; live < 1UZ << between; ++live) ASSERT_NO_FATAL_FAILURE(check_chain(between, live, spare));
     }
-    for (size_t i = 1; i < blocks.size(); ++i) blocks[i - 1].next = &blocks[i];
-
-    const Block* block = blocks.data();
-    HandleBlocks{reinterpret_cast<const char*>(&block), reinterpret_cast<const char*>(&deleted),
-                 offsetof(Block, handles), offsetof(Block, used), offsetof(Block, next)}
-        .set_aside_deleted();
-
-    std::vector<const Block*> visited;
-    for (; block != nullptr && block->used > 0; block = block->next) visited.push_back(block);
-    RC_ASSERT(visited == expected);
-    size_t empty = 0;
-    for (; block != nullptr && block->used == 0; block = block->next) ++empty;
-    RC_ASSERT(visited.size() + empty == blocks.size());
-  }));
+    std::mt19937_64 random(spare);
+    for (size_t between = 11; between < 64; ++between)
+      ASSERT_NO_FATAL_FAILURE(check_chain(between, random() >> (64 - between), spare));
+  }
 }
 
 }  // namespace

@@ -226,7 +226,7 @@ TEST_P(Regions, AddUpToG1sOwnFigureAfterEveryKindOfPause) {
       kinds.insert(collection.at("kind"));
       uint64_t used = 0;
       for (const char* space : {"eden", "s1", "tenured"}) used += collection.at("after").at(space).get<uint64_t>();
-      ASSERT_NE(log.find(std::format("used {}K", used / 1024)), std::string::npos) << collection;
+      ASSERT_TRUE(log.contains(std::format("used {}K", used / 1024))) << collection;
     }
   }
   EXPECT_EQ(kinds, (std::set<std::string>{"full", "mixed", "young"}));

@@ -137,7 +137,7 @@ TEST(Attaching, WaitsForAStartingJvmThatPublishesNoCounters) {
   Subprocess starting(Target{"17"}.java("-XX:+PerfDisableSharedMem " + checkout));
   // A very busy machine can outlast the wait; the user is then told to try again.
   const Outcome outcome = tenure({"report", starting.pid_text(), "-d", "0s"});
-  EXPECT_TRUE(outcome.status == 0 || outcome.err.find("try again") != std::string::npos) << outcome.err;
+  EXPECT_TRUE(outcome.status == 0 || outcome.err.contains("try again")) << outcome.err;
   starting.await_output("ready");
   EXPECT_THAT(starting.out(), Not(HasSubstr("thread dump")));
 }
@@ -192,9 +192,8 @@ TEST(Attaching, RefusesOtherKindsOfJvmByName) {
     fs::copy("/bin/sleep", folder / "java");
     fs::copy(Target().home() / "jre/lib/amd64/libjsig.so", folder / library);
     Subprocess stand_in({"env", "LD_PRELOAD=" + (folder / library).string(), folder / "java", "600"});
-    ASSERT_TRUE(eventually([&] {
-      return viewer::read_file("/proc/" + stand_in.pid_text() + "/maps").find(library) != std::string::npos;
-    }));
+    ASSERT_TRUE(
+        eventually([&] { return viewer::read_file("/proc/" + stand_in.pid_text() + "/maps").contains(library); }));
     expect_refusal(stand_in.pid_text(), cause);
     EXPECT_TRUE(stand_in.is_running());
   }
@@ -288,7 +287,7 @@ TEST(Recording, OpensHoweverTheTargetOrTheViewerEnds) {
     Service service(Target().java("-XX:-CreateMinidumpOnCrash " + checkout));
     const std::string path = scratch_path();
     Subprocess recorder(tenure_command({"record", service.pid_text(), "-o", path}));
-    ASSERT_TRUE(eventually([&] { return tenure({"report", path}).out.find("renderPage") != std::string::npos; }));
+    ASSERT_TRUE(eventually([&] { return tenure({"report", path}).out.contains("renderPage"); }));
     service.signal(target_signal);
     recorder.signal(viewer_signal);
     EXPECT_EQ(recorder.wait().status, 0);

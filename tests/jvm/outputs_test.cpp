@@ -122,8 +122,7 @@ TEST(Outputs, PrometheusScrapesTwoJvms) {
   std::string metrics;
   ASSERT_TRUE(eventually([&] {
     metrics = fetch(address + "/metrics");
-    return metrics.find("openSession") != std::string::npos && metrics.find("Giỏ") != std::string::npos &&
-           metrics.find("next_old") != std::string::npos;
+    return metrics.contains("openSession") && metrics.contains("Giỏ") && metrics.contains("next_old");
   }));
   const Outcome checked = run({"promtool", "check", "metrics"}, metrics);
   EXPECT_EQ(checked.status, 0) << checked.err;
@@ -144,13 +143,12 @@ TEST(Outputs, PrometheusScrapesTwoJvms) {
                          "--web.listen-address", "127.0.0.1:0"});
   const std::string query =
       await_match(prometheus, R"(msg="Listening on" address=(127\.0\.0\.1:\d+))") + "/api/v1/query?query=";
-  ASSERT_TRUE(eventually([&] { return fetch(query + "sum(tenure_up)").find(R"(,"2"])") != std::string::npos; }));
+  ASSERT_TRUE(eventually([&] { return fetch(query + "sum(tenure_up)").contains(R"(,"2"])"); }));
   const Json sites = Json::parse(fetch(query + "tenure_site_promoted_bytes_total{main=%22OddNames%22}"));
   expect_odd_names_as_text(sites.at("data").at("result").at(0).at("metric").at("site"));
 
   odd.signal(SIGKILL);
-  EXPECT_TRUE(
-      eventually([&] { return fetch(address + "/metrics").find("main=\"OddNames\"} 0\n") != std::string::npos; }));
+  EXPECT_TRUE(eventually([&] { return fetch(address + "/metrics").contains("main=\"OddNames\"} 0\n"); }));
 }
 
 TEST(Package, WorksUnpackedElsewhereWithAnEmptyEnvironment) {

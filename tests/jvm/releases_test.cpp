@@ -23,7 +23,7 @@ TEST_P(Smoke, AttachesUnderHeapVerification) {
   // On a busy machine one verified collection can fill the whole window.
   EXPECT_TRUE(eventually([&] {
     const Json report = report_of(service.pid_text(), {"-d", "0.3s", "--settle", "--interval", "16k"});
-    return report.at("sites").dump().find("Chaos.keep") != std::string::npos;
+    return report.at("sites").dump().contains("Chaos.keep");
   }));
   service.expect_unharmed();
 }

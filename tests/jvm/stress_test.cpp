@@ -88,7 +88,7 @@ TEST(Soak, MemoryStaysFlatUnderChurnAndVerification) {
   const double extra = extra_megabytes(kVerifyHeap + std::string("Chaos 0 20"), [&](Service& service) {
     std::this_thread::sleep_for(2 * third);
     // The agent's bounded tables become resident as they fill, which takes a count of classes and not a time.
-    while (is_whole() && service.is_running() && service.out().find("loaded 60000 classes") == std::string::npos)
+    while (is_whole() && service.is_running() && !service.out().contains("loaded 60000 classes"))
       std::this_thread::sleep_for(1s);
     const double earlier = resident_megabytes(service.pid());
     const double descriptors = agent_descriptors(service.pid());

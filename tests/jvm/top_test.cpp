@@ -33,7 +33,7 @@ class Top : public testing::Test {
   std::string screen() { return tmux({"capture-pane", "-p"}); }
 
   void await(const std::string& text) {
-    ASSERT_TRUE(eventually([&] { return screen().find(text) != std::string::npos; })) << text << "\n" << screen();
+    ASSERT_TRUE(eventually([&] { return screen().contains(text); })) << text << "\n" << screen();
   }
 
   void press(const std::string& keys, const std::string& until) {

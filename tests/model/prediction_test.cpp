@@ -8,6 +8,7 @@
 #include "model/prediction/constant_hazard.h"
 #include "model/prediction/fixed_lifetime.h"
 #include "model/prediction/heap_simulation.h"
+#include "model/units.h"
 #include "tests/support/jvm.h"
 #include "viewer-cli/source/load.h"
 

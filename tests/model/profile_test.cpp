@@ -1,7 +1,8 @@
 #include "model/profile.h"
 
 #include <gtest/gtest.h>
-#include <rapidcheck.h>
+
+#include <random>
 
 #include "model/analysis/site_groups.h"
 #include "model/units.h"
@@ -19,22 +20,25 @@ double allocated(const Recording& recording) {
 }
 
 TEST(Profile, AReaderHasTheSameSumsHoweverOftenItReads) {
-  EXPECT_TRUE(rc::check([](const std::vector<uint8_t>& steps) {
+  std::mt19937 random(1);
+  for (size_t steps = 0; steps < 100; ++steps) {
+    SCOPED_TRACE(steps);
     FakeHeap heap;
     Recording eager;
     Profile::Cursor cursor;
-    for (const uint8_t step : steps) {
+    for (size_t done = 0; done < steps; ++done) {
+      const auto step = static_cast<uint8_t>(random());
       heap.allocate(0, heap.origin("make", step));
       heap.collect_young({test::dead(0)});
       if (step % 3 == 0) heap.read_into(eager, cursor);
     }
     heap.read_into(eager, cursor);
     const Recording late = heap.recording();
-    RC_ASSERT(allocated(eager) == static_cast<double>(steps.size() * FakeHeap::kObjectBytes));
-    RC_ASSERT(allocated(late) == allocated(eager));
-    RC_ASSERT(late.summary.deaths.size() == eager.summary.deaths.size());
-    RC_ASSERT(eager.collections.size() == steps.size());
-  }));
+    ASSERT_EQ(allocated(eager), static_cast<double>(steps * FakeHeap::kObjectBytes));
+    ASSERT_EQ(allocated(late), allocated(eager));
+    ASSERT_EQ(late.summary.deaths.size(), eager.summary.deaths.size());
+    ASSERT_EQ(eager.collections.size(), steps);
+  }
 }
 
 TEST(Profile, ASlowReaderIsToldWhatItMissedAndKeepsTheTotals) {

@@ -125,6 +125,19 @@ TEST(Codec, UnknownIsNotZero) {
   EXPECT_FALSE(read.promoted_bytes);
 }
 
+TEST(Codec, ReadsAStringOnlyIfItIsUtf8) {
+  const auto reads = [](const std::string& text) {
+    return decode_update(message_in(encode(model::Update{.jvm = {{.main_class = text}}}))).has_value();
+  };
+  // The edges of the well-formed sequences, from the Unicode Standard's table 3-7.
+  for (const char* text : {"", "a\x7F", "\xC2\x80", "\xDF\xBF", "\xE0\xA0\x80", "\xED\x9F\xBF", "\xEE\x80\x80",
+                           "\xEF\xBF\xBF", "\xF0\x90\x80\x80", "\xF4\x8F\xBF\xBF"})
+    EXPECT_TRUE(reads(text)) << testing::PrintToString(text);
+  for (const char* text : {"\x80", "\xC1\xBF", "\xC2", "\xC2z", "\xE0\x9F\xBF", "\xED\xA0\x80", "\xED\xBF\xBF",
+                           "\xF0\x8F\xBF\xBF", "\xF4\x90\x80\x80", "\xF5\x80\x80\x80", "\xF0\x90\x80", "é\xFF"})
+    EXPECT_FALSE(reads(text)) << testing::PrintToString(text);
+}
+
 TEST(Framing, MessagesArriveWholeOneByteAtATime) {
   FrameSplitter splitter = FrameSplitter::for_updates();
   std::vector<std::string> messages;

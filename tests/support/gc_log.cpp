@@ -22,7 +22,7 @@ std::vector<std::vector<uint64_t>> numbers_in(const std::string& text, const cha
 void read_jdk8(GcLog& log) {
   const auto count = [&](const char* pattern) { return numbers_in(log.text, pattern).size(); };
   log.young_collections = count(R"(\[(?:DefNew|ParNew|GC pause)|\[GC \([^\[]*\[PSYoungGen)");
-  const bool g1 = log.text.find("+UseG1GC") != std::string::npos;
+  const bool g1 = log.text.contains("+UseG1GC");
   log.full_collections = count(g1 ? R"(\[Full GC \()" : R"(\[Tenured|\[CMS[:0-9 ]|\[ParOldGen)");
   log.remarks = count(R"(CMS Final Remark|\[GC remark)");
   for (const auto& kb : numbers_in(
@@ -46,7 +46,7 @@ void read_unified(GcLog& log) {
 
 GcLog read_gc_log(const std::filesystem::path& path) {
   GcLog log{.text = viewer::read_file(path)};
-  (log.text.find("CommandLine flags:") == std::string::npos ? read_unified : read_jdk8)(log);
+  (log.text.contains("CommandLine flags:") ? read_jdk8 : read_unified)(log);
   for (const auto& row : numbers_in(log.text, R"(- age +(\d+): +(\d+) bytes)"))
     model::add_at_age(log.age_bytes, static_cast<uint32_t>(row[0]), row[1]);
   return log;
@@ -54,7 +54,7 @@ GcLog read_gc_log(const std::filesystem::path& path) {
 
 double share_in_wrong_age(const model::AgeTable& first, const model::AgeTable& second) {
   const auto share = [](const model::AgeTable& table, size_t i) {
-    return i < table.size() ? static_cast<double>(table[i]) / static_cast<double>(model::sum_of(table)) : 0;
+    return i < table.size() ? static_cast<double>(table[i]) / static_cast<double>(sum_of(table)) : 0;
   };
   double distance = 0;
   for (size_t i = 0; i < model::kMaxAge; ++i) distance += std::abs(share(first, i) - share(second, i));

@@ -55,7 +55,7 @@ namespace {
 JavaRun run_with(const Target& target, const Words& first_flags, const std::string& arguments, int status) {
   const std::string log = scratch_path(".log");
   Words command = target.java(logging_flags(target, log) + arguments);
-  command.insert(command.begin() + 1, first_flags.begin(), first_flags.end());
+  command.insert_range(command.begin() + 1, first_flags);
   JavaRun result{.outcome = run(command)};
   EXPECT_EQ(result.outcome.status, status) << result.outcome.out << result.outcome.err;
   result.log = read_gc_log(log);

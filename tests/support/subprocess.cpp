@@ -46,7 +46,7 @@ Words words(const std::string& text) {
 }
 
 Words operator+(Words first, const Words& second) {
-  first.insert(first.end(), second.begin(), second.end());
+  first.append_range(second);
   return first;
 }
 
@@ -110,7 +110,7 @@ bool Subprocess::is_running() {
 void Subprocess::signal(int number) const { ::kill(pid_, number); }
 
 void Subprocess::await_output(const std::string& text) {
-  const auto has_it = [&] { return out().find(text) != std::string::npos; };
+  const auto has_it = [&] { return out().contains(text); };
   eventually([&] { return has_it() || !is_running(); });
   if (!has_it()) throw std::runtime_error("no '" + text + "' in: " + out() + err());
 }

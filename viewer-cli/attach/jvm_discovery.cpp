@@ -44,8 +44,7 @@ class MappedFiles {
 
   // The first that has `part` in it.
   [[nodiscard]] std::string find(std::string_view part) const {
-    const auto found =
-        std::ranges::find_if(paths_, [&](const std::string& path) { return path.find(part) != std::string::npos; });
+    const auto found = std::ranges::find_if(paths_, [&](const std::string& path) { return path.contains(part); });
     return found == paths_.end() ? "" : *found;
   }
   [[nodiscard]] bool has(std::string_view part) const { return !find(part).empty(); }
@@ -60,7 +59,7 @@ class Options {
     const auto parse = [&](const std::vector<std::string>& words) {
       JavaCommand command =
           parse_java_command(words, [&](const std::string& path) { return read_inside(process, path); });
-      words_.insert(words_.end(), command.options.begin(), command.options.end());
+      words_.append_range(command.options);
       return command.main;
     };
     parse(split_options(process.variable("JAVA_TOOL_OPTIONS")));
@@ -141,7 +140,7 @@ bool has_attach_listener(const Process& process) {
   std::set<std::string> sockets;
   std::istringstream list(read_file(process.proc("net/unix")));
   for (std::string line; std::getline(list, line);) {
-    if (line.find(std::format("/.java_pid{}.tmp", process.own_pid)) == std::string::npos) continue;
+    if (!line.contains(std::format("/.java_pid{}.tmp", process.own_pid))) continue;
     std::istringstream fields(line);
     std::string inode;
     for (int column = 0; column < 7; ++column) fields >> inode;

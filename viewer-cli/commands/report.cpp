@@ -48,7 +48,7 @@ int report_command(const Arguments& arguments) {
   if (limit && share > *limit)
     fail("promotion is {} of allocation, over the limit of {}", percent_text(share), arguments.max_promotion);
   const std::string_view verdict = term(report.diagnosis.verdict()).key;
-  if (std::ranges::find(arguments.fail_on, verdict) != arguments.fail_on.end()) fail("the verdict is {}", verdict);
+  if (std::ranges::contains(arguments.fail_on, verdict)) fail("the verdict is {}", verdict);
   return 0;
 }
 

@@ -41,8 +41,8 @@ int run_command(const Arguments& arguments) {
   } else {
     // A start script: every JVM that it starts reads this variable.
     const char* given = std::getenv("JAVA_TOOL_OPTIONS");  // NOLINT(concurrency-mt-unsafe): one thread
-    const std::string all = std::format("{0}{1}{0} {2}", agent.find('"') == std::string::npos ? '"' : '\'', agent,
-                                        given == nullptr ? "" : given);
+    const std::string all =
+        std::format("{0}{1}{0} {2}", agent.contains('"') ? '\'' : '"', agent, given == nullptr ? "" : given);
     ::setenv("JAVA_TOOL_OPTIONS", all.c_str(), 1);  // NOLINT(concurrency-mt-unsafe)
   }
 

@@ -1,5 +1,9 @@
 // Names reach the page only through textContent, so none can become markup.
-"use strict";
+import flamegraph from "d3-flame-graph";
+import { select } from "d3-selection";
+import uPlot from "uplot";
+import "uplot/dist/uPlot.min.css";
+import "./page.css";
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const MB = 1024 * 1024;
@@ -83,7 +87,7 @@ function showFlameGraph() {
     if (root.value === 0) return;
     const describe = (node) => `${node.data.name}: ${bytesText(node.value)}, ${((100 * node.value) / root.value).toFixed(1)}%`;
     const graph = flamegraph().width(box.clientWidth).inverted(true).sort(true).transitionDuration(0).minFrameSize(1).setLabelHandler(describe);
-    d3.select(box).datum(root).call(graph.onHover((node) => (details.textContent = describe(node))));
+    select(box).datum(root).call(graph.onHover((node) => (details.textContent = describe(node))));
   };
   buttons.forEach((button, i) => button.addEventListener("click", () => draw(i)));
   draw(data.flame.nodes[0][3] > 0 ? 1 : 0);

@@ -85,8 +85,7 @@ Section promotion_section(const Report& report) {
     const auto cause = static_cast<PromotionCause>(i);
     if (is_born_old(cause)) born_old += causes[i];
     if (causes[i] > 0)
-      by_cause.add(
-          {std::string(term(cause).words), bytes_text(causes[i]), share_text(causes[i], model::sum_of(causes))});
+      by_cause.add({std::string(term(cause).words), bytes_text(causes[i]), share_text(causes[i], sum_of(causes))});
   }
   const auto estimated = static_cast<uint64_t>(totals.estimated_promoted.bytes);
   Table table({"<", "JVM", "samples", "95% interval", "model"});
@@ -101,14 +100,14 @@ Section promotion_section(const Report& report) {
   if (gap.from_before_attach > 0)
     table.add({"  unattributed: older than the attach", "", bytes_text(gap.from_before_attach)});
   // The sums are of rounded weights.
-  if (const uint64_t rest = excess(model::sum_of(causes), estimated + born_old); rest > totals.samples) {
+  if (const uint64_t rest = excess(sum_of(causes), estimated + born_old); rest > totals.samples) {
     table.add({"promoted in full or mixed GCs", "unknown", bytes_text(rest)});
   }
   if (born_old + totals.measured_direct_bytes > 0)
     table.add({"allocated straight into old", bytes_text(totals.measured_direct_bytes), bytes_text(born_old)});
 
   Section section{"Promotion: measured by the JVM, estimated from samples, predicted by the model", {table}};
-  if (model::sum_of(causes) > 0) section.tables.push_back(by_cause);
+  if (sum_of(causes) > 0) section.tables.push_back(by_cause);
   return section;
 }
 

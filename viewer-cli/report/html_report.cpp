@@ -9,12 +9,8 @@
 #include "viewer-cli/report/json.h"
 #include "viewer-cli/report/sections.h"
 
-// The build joins the page's styles into one file and its scripts into another.
-asm(".pushsection .rodata\n"
-    "tenure_page_styles: .incbin \"page-styles.css\"\n.byte 0\n"
-    "tenure_page_scripts: .incbin \"page-scripts.js\"\n.byte 0\n"
-    ".popsection");
-extern "C" [[gnu::visibility("hidden")]] const char tenure_page_styles, tenure_page_scripts;
+// From html/page_bundle.c.
+extern "C" const char tenure_page_styles[], tenure_page_scripts[];
 
 namespace tenure::viewer {
 namespace {
@@ -202,7 +198,8 @@ std::string html_report(const Report& report) {
 <script id="data" type="application/json">{}</script>
 <script>{}</script></body></html>
 )",
-                     &tenure_page_styles, replaced(data.dump(), '<', "\\u003c"), &tenure_page_scripts);
+                     std::string_view(tenure_page_styles), replaced(data.dump(), '<', "\\u003c"),
+                     std::string_view(tenure_page_scripts));
 }
 
 }  // namespace tenure::viewer

@@ -199,7 +199,7 @@ Json memory_json(const Report& report) {
                                      {"classes", type.live_classes},
                                      {"loaded", type.loaded_classes},
                                      {"unloaded", type.unloaded_classes},
-                                     {"leaking", std::ranges::count(leaking, &type) > 0}});
+                                     {"leaking", std::ranges::contains(leaking, &type)}});
   }
   return json;
 }

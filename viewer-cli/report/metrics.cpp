@@ -45,7 +45,7 @@ void Metrics::add_heap(const model::Recording& recording, const std::string& jvm
 }
 
 void Metrics::add_sites(const model::Recording& recording, const std::string& jvm, std::set<std::string>& named_sites) {
-  const double promoted = real(model::sum_of(recording.summary.totals.promoted_by_cause));
+  const double promoted = real(sum_of(recording.summary.totals.promoted_by_cause));
   std::map<std::string, model::SiteGroup> series;
   for (const model::SiteGroup& group : group_sites(recording, model::Grouping::site)) {
     if (group.promoted_samples == 0) break;

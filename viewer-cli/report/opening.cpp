@@ -104,7 +104,7 @@ void add_premature(const Report& report, Paragraphs& out) {
   }
   const PromotionCause cause = model::main_cause(causes);
   const double share =
-      ratio(static_cast<double>(causes.at(model::index_of(cause))), static_cast<double>(model::sum_of(causes)));
+      ratio(static_cast<double>(causes.at(model::index_of(cause))), static_cast<double>(sum_of(causes)));
   out.push_back(std::format("Cause, for {} of those bytes: {}", percent_text(share), cause_sentence(report, cause)));
 }
 
@@ -171,7 +171,7 @@ void add_undetermined(const Report& report, Paragraphs& out) {
                                 : "old collections have not settled enough of it"));
   for (const Diagnosis::Finding* finding : main_findings(report, Verdict::undetermined))
     out.push_back(promoter_line(report, finding->group));
-  if (model::sum_of(totals.promoted_by_cause) > 0)
+  if (sum_of(totals.promoted_by_cause) > 0)
     out.push_back("Main cause: " + cause_sentence(report, model::main_cause(totals.promoted_by_cause)));
 }
 

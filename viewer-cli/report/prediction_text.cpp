@@ -120,7 +120,7 @@ std::string prediction_text(const Evidence& evidence, const Prediction& predicti
     paragraphs.front() += std::format(" That leaves out what full GCs move into old, which was another {}.",
                                       percent_text(ratio(observed.swept_bytes(), workload.allocated_bytes)));
   }
-  paragraphs.insert(paragraphs.end(), remarks.begin(), remarks.end());
+  paragraphs.append_range(remarks);
   std::vector<Section> sections{prediction_section(evidence, prediction), promotion};
   if (observed.young_collections + prediction.likely.young_collections > 0) {
     sections.push_back(

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <format>
-#include <numeric>
 
 #include "model/units.h"
 #include "viewer-cli/report/format.h"
@@ -21,7 +20,7 @@ Report::Report(const Recording& source, ReportView chosen)
 
 std::vector<model::SiteGroup> Report::groups_by(model::Grouping grouping) const {
   if (view.filter.empty()) return group_sites(recording, grouping);
-  const auto has_text = [this](const std::string& name) { return name.find(view.filter) != std::string::npos; };
+  const auto has_text = [this](const std::string& name) { return name.contains(view.filter); };
   const model::Names& names = recording.names;
   std::vector<bool> frames(names.frames.size());
   for (uint32_t id = 0; id < frames.size(); ++id) frames[id] = has_text(frame_label(recording, model::FrameId{id}));
@@ -87,8 +86,7 @@ std::vector<std::string> caveats(const Recording& recording) {
     notes.push_back("The agent stopped early: " + recording.end->message);
   }
   const std::vector<double> fills = recording.eden_fills();
-  if (const double unused = 1 - ratio(std::reduce(fills.begin(), fills.end()), real(fills.size()));
-      unused > 1.0 / 3 && fills.size() >= 10) {
+  if (const double unused = 1 - ratio(sum_of(fills), real(fills.size())); unused > 1.0 / 3 && fills.size() >= 10) {
     notes.push_back(
         std::format("{:.0f}% of Eden went to TLABs that were never filled, as with a thread per request. The number of "
                     "GCs then depends on when threads end, which the agent can shift; -XX:TLABSize makes it steady.",

@@ -18,7 +18,7 @@ using model::ScenarioRun;
 void allow_only(const Json& object, std::initializer_list<std::string_view> keys) {
   if (!object.is_object()) throw ScenarioError(object.dump() + " should be an object in braces");
   for (const auto& [key, value] : object.items()) {
-    if (std::ranges::find(keys, key) == keys.end()) throw ScenarioError(std::format("\"{}\" has no meaning here", key));
+    if (!std::ranges::contains(keys, key)) throw ScenarioError(std::format("\"{}\" has no meaning here", key));
   }
 }
 

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <format>
 
+#include "model/units.h"
 #include "viewer-cli/report/format.h"
 #include "viewer-cli/report/labels.h"
 #include "viewer-cli/tui/view.h"
@@ -105,7 +106,7 @@ Element promotion(const View& view, int width, int height) {
   uint64_t most = 0;
   model::BytesByCause seen;
   for (size_t i = first; i < view.shown_pauses; ++i) {
-    most = std::max(most, model::sum_of(pauses[i].estimated.promoted_by_cause));
+    most = std::max(most, sum_of(pauses[i].estimated.promoted_by_cause));
     model::add_each(seen, pauses[i].estimated.promoted_by_cause);
   }
   Elements out{line(std::format("Promoted per GC (samples), to {}", bytes_text(most))) | ftxui::bold};

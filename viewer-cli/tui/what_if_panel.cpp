@@ -48,7 +48,7 @@ ftxui::Element what_if_panel(View& view) try {
 
 bool what_if_key(View& view, const Event& key) {
   const char letter = key.is_character() ? key.character()[0] : '\0';
-  if (std::string_view("yYrRtTa0").find(letter) == std::string_view::npos) return false;
+  if (!std::string_view("yYrRtTa0").contains(letter)) return false;
   const model::GcSettings& recorded = workload_of(view).settings;
   const model::HeapGeometry geometry = model::HeapGeometry::of(recorded);
   const auto step = [&](const char* flag, uint64_t present, uint64_t low, uint64_t high, uint64_t divisor) {
