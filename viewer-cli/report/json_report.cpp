@@ -1,3 +1,5 @@
+#include <map>
+
 #include "model/units.h"
 #include "viewer-cli/report/json.h"
 #include "viewer-cli/report/report.h"
@@ -65,16 +67,32 @@ Json layout_json(const Recording& recording, const model::Class& layout) {
           {"fields", fields}};
 }
 
+Json application_frame_json(const Recording& recording, const model::Site& site) {
+  return site.application_frame == model::FrameId{} ? Json() : frame_json(recording, site.application_frame);
+}
+
+// A row is for a frame and a class, which many lines of the application may reach.
 Json sites_json(const Report& report) {
   const Recording& recording = report.recording;
+  const auto row_of = [&](const model::Site& site) {
+    return std::pair(site.frame, recording.object_class(site.object_class).name);
+  };
+  std::map<std::pair<model::FrameId, model::StringId>, Json> callers;
+  for (const model::SiteGroup& group : report.groups_by(model::Grouping::site)) {
+    const model::Site& site = recording.site(group.example.site);
+    Json caller{{"application_frame", application_frame_json(recording, site)}};
+    add_figures(caller, report, group, false);
+    callers[row_of(site)].push_back(std::move(caller));
+  }
+
   Json sites = Json::array();
   for (const model::SiteGroup& group : report.groups_by(model::Grouping::frame_and_class)) {
     const model::Site& site = recording.site(group.example.site);
     Json json = frame_json(recording, site.frame);
     json["class"] = class_label(recording, group.example.site);
-    json["application_frame"] =
-        site.application_frame == model::FrameId{} ? Json() : frame_json(recording, site.application_frame);
+    json["application_frame"] = callers.at(row_of(site)).front().at("application_frame");
     add_figures(json, report, group, true);
+    json["callers"] = std::move(callers.at(row_of(site)));
     if (sites.size() < report.view.rows) {
       json["stack"] = stack_json(recording, group.example.stack);
       json["layout"] = layout_json(recording, recording.object_class(site.object_class));
