@@ -52,11 +52,18 @@ void PrintTo(const Target& target, std::ostream* out) { *out << "Jdk" << target.
 
 namespace {
 
+// With or without an agent, JDK 8 deletes its GC log at exit while the CMS thread may be writing to it.
+bool hit_cms_exit_race(const Target& target, const Outcome& outcome) {
+  return target.release() == 8 && target.collector == Collector::cms &&
+         outcome.err.contains("pure virtual method called") && !outcome.out.contains("libtenure");
+}
+
 JavaRun run_with(const Target& target, const Words& first_flags, const std::string& arguments, int status) {
   const std::string log = scratch_path(".log");
   Words command = target.java(logging_flags(target, log) + arguments);
   command.insert_range(command.begin() + 1, first_flags);
   JavaRun result{.outcome = run(command)};
+  if (hit_cms_exit_race(target, result.outcome)) result.outcome = run(command);
   EXPECT_EQ(result.outcome.status, status) << result.outcome.out << result.outcome.err;
   result.log = read_gc_log(log);
   std::istringstream lines(result.outcome.out);
