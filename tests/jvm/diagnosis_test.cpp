@@ -140,10 +140,12 @@ TEST_P(Diagnosis, EachTriggerOfAFullGcIsNamed) {
         triggers_of(kTightHeap + std::string("-XX:CMSInitiatingOccupancyFraction=70 Lifetimes ring 2000 45 100 256")),
         Contains("concurrent_mode_failure"));
   }
-  const std::string late_cms = GetParam().collector == Collector::cms
-                                   ? "-XX:CMSInitiatingOccupancyFraction=100 -XX:+UseCMSInitiatingOccupancyOnly "
-                                   : "";
-  const std::set<std::string> running_out = triggers_of(kTightHeap + late_cms + "Exhaustion heap");
+  // Under CMS the first young GC must overfill old; after it, a cycle may be running, which is the other failure.
+  const std::string no_cycle =
+      GetParam().collector == Collector::cms
+          ? "-Xmn80m -XX:CMSInitiatingOccupancyFraction=100 -XX:+UseCMSInitiatingOccupancyOnly "
+          : "";
+  const std::set<std::string> running_out = triggers_of(kTightHeap + no_cycle + "Exhaustion heap");
   EXPECT_THAT(running_out, Contains(GetParam().collector == Collector::serial ? "old_full" : "promotion_failure"));
 }
 
@@ -258,13 +260,22 @@ TEST(Report, WindowsAddUpAndSitesCanBeFilteredAndGrouped) {
         << key;
   }
   EXPECT_THROW(site_in(late, "CheckoutService.lookUpProduct"), std::runtime_error);
+  // Resolving a class for that line allocates too, and is sometimes sampled: the groups must add up to all its sites.
+  const Json filtered = report_of(run.recording, {"--filter", "openSession"});
+  EXPECT_EQ(filtered.at("sites").at(0).at("promoted_bytes"),
+            site_in(run.report, "CheckoutService.openSession").at("callers").at(0).at("promoted_bytes"));
   for (const auto& [grouping, name] : {std::pair{"line", "CheckoutService.openSession(CheckoutService.java:19)"},
                                        {"class", "byte[]"},
                                        {"thread", "main"}}) {
+    uint64_t expected = 0;
+    for (const Json& site : filtered.at("sites")) {
+      EXPECT_EQ(site.at("application_frame"), (Json{{"method", "CheckoutService.openSession"}, {"line", 19}}));
+      if (grouping != std::string_view("class") || site.at("class") == name)
+        expected += site.at("promoted_bytes").get<uint64_t>();
+    }
     const Json groups = report_of(run.recording, {"--by", grouping, "--filter", "openSession"}).at("groups");
     EXPECT_EQ(groups.at(0).at("name"), name);
-    EXPECT_EQ(groups.at(0).at("promoted_bytes"),
-              site_in(run.report, "CheckoutService.openSession").at("promoted_bytes"));
+    EXPECT_EQ(groups.at(0).at("promoted_bytes"), expected);
   }
   EXPECT_THAT(tenure({"report", run.recording, "--by", "stack"}).out, HasSubstr("  at CheckoutService.main("));
 }
