@@ -104,6 +104,11 @@ upb_Message* to_message(const Struct& source, const upb_MiniTable* table, upb_Ar
   return message;
 }
 
+// Inlined, upb's test of the default value folds away.
+[[gnu::flatten]] upb_MessageValue value_of(const upb_Message* message, const upb_MiniTableField* field) {
+  return upb_Message_GetField(message, field, upb_MessageValue_Zero());
+}
+
 template <class Struct>
 void from_message(Struct& target, const upb_Message* message, const upb_MiniTable* table) {
   boost::pfr::for_each_field(target, [&]<class T>(T& member, size_t index) {
@@ -116,9 +121,9 @@ void from_message(Struct& target, const upb_Message* message, const upb_MiniTabl
     } else if constexpr (kIsOptional<T>) {
       if (!upb_Message_HasBaseField(message, field)) return;
       member = typename T::value_type{};
-      from_value(*member, upb_Message_GetField(message, field, upb_MessageValue_Zero()), inner);
+      from_value(*member, value_of(message, field), inner);
     } else {
-      from_value(member, upb_Message_GetField(message, field, upb_MessageValue_Zero()), inner);
+      from_value(member, value_of(message, field), inner);
     }
   });
 }

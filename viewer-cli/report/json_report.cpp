@@ -1,3 +1,4 @@
+#include <future>
 #include <map>
 
 #include "model/units.h"
@@ -149,6 +150,14 @@ Json collection_json(const Recording& recording, size_t position) {
   return json;
 }
 
+// One line for each pause: a long recording has too many to hold as a tree.
+std::string collection_lines(const Recording& recording) {
+  std::string text;
+  for (size_t position = 0; position < recording.collections.size(); ++position)
+    text += (position == 0 ? "\n  " : ",\n  ") + collection_json(recording, position).dump();
+  return text;
+}
+
 Json agreement_json(const model::Agreement& agreement) {
   return {{"samples", agreement.samples()},
           {"right", agreement.right},
@@ -241,6 +250,8 @@ Json jvm_json(const model::JvmInfo& jvm) {
 std::string json_report(const Report& report) {
   const Recording& recording = report.recording;
   const model::Totals& totals = report.totals;
+  // The pauses take as long as all the rest, which searches for advice.
+  auto pauses = std::async(collection_lines, std::cref(recording));
   Json json{{"verdict", term(report.diagnosis.verdict()).key},
             {"answer", opening(report)},
             {"notes", caveats(recording)},
@@ -269,13 +280,9 @@ std::string json_report(const Report& report) {
     json["out_of_memory"].push_back(term(exhaustion.kind).key);
   if (report.view.grouping != model::Grouping::site) json["groups"] = groups_json(report);
 
-  // One line for each pause: a long recording has too many to hold as a tree.
   std::string text = json_text(json);
   text.replace(text.rfind("\n}"), std::string::npos, ",\n \"collections\": [");
-  for (size_t position = 0; position < recording.collections.size(); ++position) {
-    text += (position == 0 ? "\n  " : ",\n  ") + collection_json(recording, position).dump();
-  }
-  return text + "\n ]\n}\n";
+  return std::move(text) + pauses.get() + "\n ]\n}\n";
 }
 
 }  // namespace tenure::viewer
