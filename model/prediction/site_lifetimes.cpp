@@ -135,7 +135,9 @@ void share_out(Fit whole, std::span<Fit* const> parts) {
     };
     for (size_t i = 0; i < sum.lifetimes.size(); ++i) {
       site.lifetimes.at(i) = site.lifetimes.at(i).changed([&](double age, double alive) {
-        return whole.site.lifetimes.at(i).alive_at(age) * share(alive, sum.lifetimes.at(i).alive_at(age));
+        // The common curve errs where sites take turns in step with the GCs. No site keeps more than it allocates.
+        return std::min(site.share,
+                        whole.site.lifetimes.at(i).alive_at(age) * share(alive, sum.lifetimes.at(i).alive_at(age)));
       });
     }
     site.ageless_bytes = whole.site.ageless_bytes * share(site.ageless_bytes, sum.ageless_bytes);

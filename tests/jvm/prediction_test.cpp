@@ -186,6 +186,15 @@ TEST(Advice, CountsWhatFrequentFullGcsMove) {
   EXPECT_NEAR(result.at("predicted").at("promoted_by_cause").at("full_gc"), 40.0 * kMiB, 10.0 * kMiB);
 }
 
+// With samples this sparse, the site that survives shares a curve with the garbage.
+TEST(Advice, PromotesNoMoreThanASiteAllocated) {
+  const Profiled run =
+      profile({"8", Collector::parallel}, kSmallHeap + std::string("GcEvents frequent"), "interval=64k");
+  const Json result = tenure_json({"predict", run.recording, "--", "-Xmn32m"});
+  // The site allocates 40 MB; five standard errors of its 640 samples are 8 MB.
+  EXPECT_LT(result.at("predicted").at("promoted_by_cause").at("full_gc"), 50.0 * kMiB);
+}
+
 TEST(Simulation, EachScenarioMatchesItsTwinOnRealSerialGc) {
   for (const std::string& name : words("first-gcs swap promotion overflow large-object full-gc larger-eden")) {
     SCOPED_TRACE(name);
