@@ -15,8 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const std::string checkout = kSmallHeap + std::string("CheckoutService 0 300");
-
 Json expect_attach_works(Service& service, const std::string& pid = "") {
   Json report = report_of(pid.empty() ? service.pid_text() : pid, {"-d", "0.4s"});
   EXPECT_GT(site_in(report, "CheckoutService.renderPage").at("samples"), 0);
@@ -94,7 +92,7 @@ TEST(Attaching, IsRefusedWithTheCauseWhereItIsNotSafe) {
   sleeper.wait();
   expect_refusal(sleeper.pid_text(), "no such process");
 
-  Service stopped(Target().java(checkout));
+  Service stopped(Target().java(kRunningCheckout));
   stopped.signal(SIGSTOP);
   ASSERT_TRUE(eventually([&] { return !listing_of(stopped.pid()).at("obstacle").is_null(); }));
   expect_refusal(stopped.pid_text(), "kill -CONT");
@@ -110,10 +108,11 @@ TEST(Attaching, IsRefusedWithTheCauseWhereItIsNotSafe) {
 TEST(Attaching, NeverSignalsAJvmWhoseAttachMechanismIsOff) {
   const std::string flags_file = scratch_path();
   write_file(flags_file, "# locked down\r\n+DisableAttachMechanism\r\n");
-  for (const Words& command : {Target().java("-XX:+DisableAttachMechanism " + checkout),
-                               Words{"env", "JAVA_TOOL_OPTIONS=-XX:+DisableAttachMechanism"} +
-                                   Target().java("-XX:+PerfDisableSharedMem " + checkout),
-                               Target().java(std::format("-XX:-UsePerfData -XX:Flags={} {}", flags_file, checkout))}) {
+  for (const Words& command :
+       {Target().java("-XX:+DisableAttachMechanism " + kRunningCheckout),
+        Words{"env", "JAVA_TOOL_OPTIONS=-XX:+DisableAttachMechanism"} +
+            Target().java("-XX:+PerfDisableSharedMem " + kRunningCheckout),
+        Target().java(std::format("-XX:-UsePerfData -XX:Flags={} {}", flags_file, kRunningCheckout))}) {
     Service service(command);
     expect_refusal(service.pid_text(), "DisableAttachMechanism");
     EXPECT_THAT(listing_of(service.pid()).at("obstacle").get<std::string>(), HasSubstr("tenure run"));
@@ -122,10 +121,10 @@ TEST(Attaching, NeverSignalsAJvmWhoseAttachMechanismIsOff) {
 }
 
 TEST(Attaching, WorksUnderXrsAndWhileTheJvmIsStarting) {
-  Service quiet(Target().java("-Xrs " + checkout));
+  Service quiet(Target().java("-Xrs " + kRunningCheckout));
   expect_attach_works(quiet);
   for (const Target& target : targets({Collector::parallel})) {
-    Subprocess starting(target.java(checkout));
+    Subprocess starting(target.java(kRunningCheckout));
     const Outcome outcome = tenure({"report", starting.pid_text(), "-d", "0s"});
     ASSERT_EQ(outcome.status, 0) << target.jdk << outcome.err;
     starting.await_output("ready");
@@ -134,7 +133,7 @@ TEST(Attaching, WorksUnderXrsAndWhileTheJvmIsStarting) {
 }
 
 TEST(Attaching, WaitsForAStartingJvmThatPublishesNoCounters) {
-  Subprocess starting(Target{"17"}.java("-XX:+PerfDisableSharedMem " + checkout));
+  Subprocess starting(Target{"17"}.java("-XX:+PerfDisableSharedMem " + kRunningCheckout));
   // A very busy machine can outlast the wait; the user is then told to try again.
   const Outcome outcome = tenure({"report", starting.pid_text(), "-d", "0s"});
   EXPECT_TRUE(outcome.status == 0 || outcome.err.contains("try again")) << outcome.err;
@@ -162,7 +161,7 @@ TEST(Attaching, WorksWhileACriticalSectionKeepsEdenFull) {
 }
 
 TEST(Attaching, ListsAndProfilesAJvmWithoutACountersFile) {
-  Service service(Target{"8", Collector::g1}.java("-XX:+PerfDisableSharedMem " + checkout));
+  Service service(Target{"8", Collector::g1}.java("-XX:+PerfDisableSharedMem " + kRunningCheckout));
   const Json listed = listing_of(service.pid());
   EXPECT_THAT(listed.at("version").get<std::string>(), testing::StartsWith("1.8"));
   EXPECT_EQ(std::tie(listed.at("collector"), listed.at("max_heap_bytes"), listed.at("main"), listed.at("obstacle")),
@@ -177,7 +176,7 @@ TEST(Attaching, WorksOnAnOldAndStrippedJdk8) {
                 .status,
             0);
   for (const Target& target : jdk8_targets()) {
-    Words command = target.java(kVerifyHeap + checkout);
+    Words command = target.java(kVerifyHeap + kRunningCheckout);
     command[0] = copy / "bin/java";
     Service service(command);
     EXPECT_EQ(expect_attach_works(service).at("jvm").at("vm_version").get<std::string>().substr(0, 6), "25.112");
@@ -227,19 +226,19 @@ TEST(Attaching, RefusesA32BitJvmByName) {
 }
 
 TEST(Attaching, ReportsALoadThatFailsAlthoughTheJvmRepliesSuccess) {
-  Service service(Target().java("-XX:-UseTLAB " + checkout));
+  Service service(Target().java("-XX:-UseTLAB " + kRunningCheckout));
   expect_refusal(service.pid_text(), "-XX:-UseTLAB");
   service.expect_unharmed();
 }
 
 TEST(Attaching, GivesTheLibraryANameThatHotSpotCanTakeApart) {
-  Service service(Target().java(checkout));
+  Service service(Target().java(kRunningCheckout));
   const viewer::LibraryDelivery library(*viewer::JvmProcess::inspect(*viewer::Process::find(service.pid())));
   EXPECT_THAT(library.name(), testing::EndsWith("/libtenure.so"));
 }
 
 TEST(Attaching, ManyAtOnceAndFromAnotherCopyShareOneAgent) {
-  Service service(Target().java(checkout));
+  Service service(Target().java(kRunningCheckout));
   const fs::path copy = scratch_path();
   fs::create_directory(copy);
   ASSERT_EQ(
@@ -262,8 +261,8 @@ TEST(Attaching, ManyAtOnceAndFromAnotherCopyShareOneAgent) {
 
 TEST(Attaching, LeavesFlightRecorderWorking) {
   const std::string flight = scratch_path(".jfr");
-  Service service(Target().java(
-      std::format("-XX:StartFlightRecording=settings=profile,dumponexit=true,filename={} {}", flight, checkout)));
+  Service service(Target().java(std::format("-XX:StartFlightRecording=settings=profile,dumponexit=true,filename={} {}",
+                                            flight, kRunningCheckout)));
   expect_attach_works(service);
   service.signal(SIGTERM);
   service.wait();
@@ -275,48 +274,16 @@ TEST(Attaching, LeavesAsyncProfilerWorking) {
   const char* library = std::getenv("ASYNC_PROFILER");  // NOLINT(concurrency-mt-unsafe)
   if (library == nullptr) GTEST_SKIP() << "ASYNC_PROFILER is not set";
   const std::string stacks = scratch_path(".collapsed");
-  Service service(Target().java(std::format("-agentpath:{}=start,event=alloc,file={} {}", library, stacks, checkout)));
+  Service service(
+      Target().java(std::format("-agentpath:{}=start,event=alloc,file={} {}", library, stacks, kRunningCheckout)));
   expect_attach_works(service);
   service.signal(SIGTERM);
   service.wait();
   EXPECT_THAT(viewer::read_file(stacks), HasSubstr("renderPage"));
 }
 
-TEST(Recording, OpensHoweverTheTargetOrTheViewerEnds) {
-  for (const auto& [target_signal, viewer_signal] : {std::pair{SIGTERM, 0}, {SIGKILL, 0}, {SIGSEGV, 0}, {0, SIGINT}}) {
-    Service service(Target().java("-XX:-CreateMinidumpOnCrash " + checkout));
-    const std::string path = scratch_path();
-    Subprocess recorder(tenure_command({"record", service.pid_text(), "-o", path}));
-    ASSERT_TRUE(eventually([&] { return tenure({"report", path}).out.contains("renderPage"); }));
-    service.signal(target_signal);
-    recorder.signal(viewer_signal);
-    EXPECT_EQ(recorder.wait().status, 0);
-    const Json report = report_of(path);
-    EXPECT_EQ(report.at("complete"), target_signal == SIGTERM || target_signal == 0);
-    EXPECT_GT(site_in(report, "CheckoutService.renderPage").at("samples"), 0);
-  }
-}
-
-TEST(Recording, OnAFullDiskKeepsWhatFit) {
-  Service service(Target().java(checkout));
-  const std::string path = scratch_path();
-  const Outcome outcome =
-      run(Words{"prlimit", "--fsize=40000"} + tenure_command({"record", service.pid_text(), "-o", path}));
-  EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.err, HasSubstr("cannot write " + path));
-  EXPECT_FALSE(report_of(path).at("collections").empty());
-}
-
-TEST(Recording, PipesIntoTop) {
-  Service service(Target().java(checkout));
-  const Outcome outcome =
-      shell(std::format("'{0}' record {1} -d 1s -o - | '{0}' top -", tenure_command({})[0], service.pid()));
-  EXPECT_EQ(outcome.status, 0);
-  EXPECT_THAT(outcome.out, HasSubstr("young"));
-}
-
 TEST(Clients, ThatMisbehaveAreDroppedAndTheExitIsNotHeldUp) {
-  Service service(tenure_command(Words{"run", "--"} + Target().java(checkout)));
+  Service service(tenure_command(Words{"run", "--"} + Target().java(kRunningCheckout)));
   const auto connect = [&] { return protocol::connect_to_agent(service.pid()).value_or(protocol::Descriptor()); };
   for (const std::string_view bytes :
        {"GET / HTTP/1.1\r\nHost: localhost\r\nAccept: text/html\r\nUser-Agent: a mistaken client\r\n\r\n",
@@ -353,7 +320,7 @@ class AsRoot : public testing::Test {
             "--clear-groups"};
   }
   [[nodiscard]] Words java() const {
-    return Words{folder / "jre/bin/java", "-cp", folder / "fixtures.jar"} + words(checkout);
+    return Words{folder / "jre/bin/java", "-cp", folder / "fixtures.jar"} + words(kRunningCheckout);
   }
   [[nodiscard]] Words viewer_as(int user) const { return as(user) + Words{folder / "bin/tenure"}; }
 

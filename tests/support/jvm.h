@@ -20,6 +20,7 @@ using ::testing::Not;
 inline constexpr const char* kAgent = TENURE_BUILD "/lib/libtenure.so";
 inline constexpr const char* kFixtures = TENURE_BUILD "/fixtures.jar";
 inline constexpr const char* kSmallHeap = "-Xms128m -Xmx128m -Xmn32m ";
+inline const std::string kRunningCheckout = kSmallHeap + std::string("CheckoutService 0 300");
 inline constexpr const char* kVerifyHeap = "-XX:+UnlockDiagnosticVMOptions -XX:+VerifyBeforeGC -XX:+VerifyAfterGC ";
 
 struct Target {
