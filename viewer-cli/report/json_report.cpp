@@ -91,9 +91,10 @@ Json sites_json(const Report& report) {
     const model::Site& site = recording.site(group.example.site);
     Json json = frame_json(recording, site.frame);
     json["class"] = class_label(recording, group.example.site);
-    json["application_frame"] = callers.at(row_of(site)).front().at("application_frame");
+    Json& own_callers = callers.at(row_of(site));
+    json["application_frame"] = own_callers.front().at("application_frame");
     add_figures(json, report, group, true);
-    json["callers"] = std::move(callers.at(row_of(site)));
+    json["callers"] = std::move(own_callers);
     if (sites.size() < report.view.rows) {
       json["stack"] = stack_json(recording, group.example.stack);
       json["layout"] = layout_json(recording, recording.object_class(site.object_class));
